@@ -83,6 +83,10 @@ def _taught(
         symbols = dict(steps[-2].settings).get("clusters", 0)
         lesson = Lesson(values, codes[owners], labels, np.random.default_rng(seed), symbols)
         learned = learners[step.name](**dict(step.settings)).learn(lesson)
+        # As a file gives them back. BLAS rounds differently on another layout.
+        learned = tuple(
+            np.ascontiguousarray(part) if isinstance(part, np.ndarray) else part for part in learned
+        )
     features = Features(values, owners, seconds + time.perf_counter() - began)
     if step.gives == "label":
         return learned, features._replace(values=values[:0])
