@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from mmmlang.compiler.rules import compile_alphabet
-from mmmlang.errors import MmmError, did_you_mean, one_of
+from mmmlang.errors import MmmError, Span, did_you_mean, one_of
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.syntax import tree
 from mmmlang.syntax.groups import each_rule
@@ -73,19 +73,40 @@ class Body:
             raise MmmError(f"{self.title} has no symbols", self.span, "add a{c4} b{e4}, or [a b]")
         return alphabet
 
-    def options(self, allowed: Sequence[str]) -> dict[str, tree.Literal]:
+    def options(self, allowed: Sequence[str], lists: Sequence[str] = ()) -> dict[str, tree.Literal]:
+        """The options that have one value. Those in `lists` are allowed too: see `listed`."""
         options: dict[str, tree.Literal] = {}
+        known, seen = [*allowed, *lists], set()
         for name, value in self._declaration.options:
-            if name.text not in allowed:
-                hint = one_of(name.text, allowed) if allowed else None
+            if name.text not in known:
+                hint = one_of(name.text, known) if known else None
                 raise MmmError(f"{self.title} has no option {name.text!r}", name.span, hint)
-            if name.text in options:
+            if name.text in seen:
                 raise MmmError(f"the option {name.text!r} is given twice", name.span)
+            seen.add(name.text)
+            if name.text in lists:
+                continue
             if not isinstance(value, tree.Literal):
                 hint = "write a number, text in quotes, true or false"
                 raise MmmError("a declaration holds literals only", (value or name).span, hint)
             options[name.text] = value
         return options
+
+    def listed(self, option: str) -> tuple[list[tree.Literal | tree.Name], Span] | None:
+        """The items of an option such as `final=[buy, "quit"]` and its place, if it is given."""
+        for name, value in self._declaration.options:
+            if name.text != option:
+                continue
+            if not isinstance(value, tree.Operation) or value.operator != "list":
+                hint = f"put it in square brackets: {option}=[...]"
+                raise MmmError(f"{option} must be a list", (value or name).span, hint)
+            items = []
+            for item in value.operands:
+                if not isinstance(item, tree.Literal | tree.Name):
+                    raise MmmError("a declaration holds literals only", item.span)
+                items.append(item)
+            return items, value.span
+        return None
 
 
 def end_symbol(option: tree.Literal | None, alphabet: Alphabet) -> int | None:

@@ -50,7 +50,7 @@ def _compile_kind(body: Body, alphabets: dict[str, Alphabet]) -> ModelIR:
 
 def _compile_classifier(body: Body, alphabets: dict[str, Alphabet]) -> ClassifierIR:
     body.allow(tree.Arrow)
-    body.options(())
+    body.options((), lists=("shares",))
     body.refuse_over()
     models = []
     for arrow in body.items(tree.Arrow):
@@ -64,7 +64,24 @@ def _compile_classifier(body: Body, alphabets: dict[str, Alphabet]) -> Classifie
             f"{body.title} has no classes", body.span, "add: label -> chain name { ... }"
         )
     labels = compile_alphabet((arrow.source for arrow in body.items(tree.Arrow)), noun="class")
-    return ClassifierIR(labels, tuple(models), body.name)  # type: ignore[arg-type]
+    shares = _shares(body, len(labels))
+    return ClassifierIR(labels, tuple(models), body.name, shares)  # type: ignore[arg-type]
+
+
+def _shares(body: Body, classes: int) -> tuple[float, ...]:
+    if (listed := body.listed("shares")) is None:
+        return ()
+    items, span = listed
+    if len(items) != classes:
+        message = f"shares needs one number for each class, and there are {classes}"
+        raise MmmError(message, span)
+    shares = []
+    for item in items:
+        value = item.value if isinstance(item, tree.Literal) else None
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e300:
+            raise MmmError("a share must be a number above 0", item.span)
+        shares.append(float(value))
+    return tuple(shares)
 
 
 def compile_model(source: Source) -> ModelIR:

@@ -1,5 +1,6 @@
 """`hmm` declarations."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.compiler.body import Body
 from mmmlang.compiler.rules import Names, compile_alphabet, compile_rules
-from mmmlang.errors import MmmError, one_of
+from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.hmm import Emissions, HmmIR, SymbolEmissions
 from mmmlang.ir.rules import Rules
@@ -19,7 +20,7 @@ from mmmlang.syntax.groups import each_rule
 
 def compile_hmm(body: Body) -> HmmIR:
     body.allow(tree.Symbol, tree.Rule, tree.Arrow)
-    body.options(())
+    body.options((), lists=("columns",))
     arrows = body.items(tree.Arrow)
     if not arrows:
         hint = "declare each with what it emits: rainy -> {walk=1|shop=4}"
@@ -29,7 +30,23 @@ def compile_hmm(body: Body) -> HmmIR:
     states = compile_alphabet((arrow.source for arrow in arrows), noun="state")
     names = Names(states, "state", body.where)
     rules = first_order_rules(body, names, names)
-    return HmmIR(states, rules, _emissions(body, arrows, states), body.name)
+    model = HmmIR(states, rules, _emissions(body, arrows, states), body.name)
+    return replace(model, columns=_columns(body, model.step_size))
+
+
+def _columns(body: Body, size: int) -> tuple[str, ...]:
+    if (listed := body.listed("columns")) is None:
+        return ()
+    items, span = listed
+    names = [item.text if isinstance(item, tree.Name) else str(item.value) for item in items]
+    if not size:
+        raise MmmError(f"columns names the numbers in a step, and {body.title} emits symbols", span)
+    if len(names) != size:
+        given = counted(len(names), "name")
+        raise MmmError(f"columns has {given}, but a step has {counted(size, 'number')}", span)
+    if len({name.casefold() for name in names}) < size:
+        raise MmmError("the columns need different names", span)
+    return tuple(names)
 
 
 def first_order_rules(body: Body, sources: Names, targets: Names) -> Rules:

@@ -23,7 +23,7 @@ from mmmlang.ir.validation import require, require_types
 from mmmlang.ir.values import from_json
 from mmmlang.runtime.emissions import emission_kinds
 
-VERSION = 1
+VERSION = 2
 _HEADER = "mmmlang"
 _DAMAGE = (
     ValueError, TypeError, KeyError, IndexError, AttributeError, EOFError, OverflowError,

@@ -18,6 +18,7 @@ class ClassifierIR(Node):
     labels: Alphabet
     models: tuple[SequenceModelIR, ...]
     name: str | None = field(default=None, compare=False)
+    shares: tuple[float, ...] = ()  # how common each class is, in proportion; empty if all alike
 
     def validate(self) -> None:
         check.check_alphabet(self.labels)
@@ -25,4 +26,8 @@ class ClassifierIR(Node):
         for model in self.models:
             check.require(isinstance(model, SequenceModelIR), "a class without a model")
             model.validate()
+        check.require(len(self.shares) in (0, len(self.labels)), "a class without a share")
+        for share in self.shares:
+            check.require_amount(share)
+            check.require(share > 0, "a class without a share")
         check.require_name(self.name or "learned")

@@ -67,6 +67,7 @@ class HmmIR(Node):
     rules: Rules  # order 0 is the start, and order 1 the transitions
     emissions: Emissions
     name: str | None = field(default=None, compare=False)
+    columns: tuple[str, ...] = ()  # the names of the numbers in a step, where the data had them
 
     @property
     def alphabet(self) -> Alphabet | None:
@@ -79,6 +80,15 @@ class HmmIR(Node):
         check.require(isinstance(self.emissions, Emissions), "no emissions")
         self.emissions.validate(len(self.states))
         check.require_name(self.name or "learned")
+        if self.columns:
+            distinct = len({name.casefold() for name in self.columns})
+            check.require(distinct == len(self.columns) == self.step_size, "bad column names")
+
+    @property
+    def step_size(self) -> int:
+        """How many numbers a step has; none, if it is a symbol."""
+        emissions = self.emissions
+        return 0 if isinstance(emissions, SymbolEmissions) else emissions.centres[0].size
 
 
 def numbered_states(count: int) -> Alphabet:

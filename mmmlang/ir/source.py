@@ -31,7 +31,7 @@ def _declaration(model: ModelIR) -> list[str]:
             heading = f"chain {name}{_chain_options(model)}"
             return _block(heading, _symbols(alphabet), rule_groups(rules, alphabet, alphabet))
         case HmmIR():
-            return _block(f"hmm {name}", _hmm(model))
+            return _block(f"hmm {name}{_listed('columns', map(quote, model.columns))}", _hmm(model))
         case MixedIR(alphabet, tables, smooth, end):
             blocks = (_table(f"lag {table.lag}", table, alphabet, alphabet) for table in tables)
             heading = f"mixed {name}{_options(alphabet, False, smooth, end)}"
@@ -42,7 +42,8 @@ def _declaration(model: ModelIR) -> list[str]:
         case ClassifierIR(labels, models):
             classes = zip(_named(labels), map(_declaration, models), strict=True)
             arrows = ([f"{label} -> {lines[0]}", *lines[1:]] for label, lines in classes)
-            return _block(f"classifier {name}", *arrows)
+            shares = _listed("shares", map(spell_weight, model.shares))
+            return _block(f"classifier {name}{shares}", *arrows)
         case PipelineIR(parameters, stages):
             listed = ", ".join(f"{key}={written(value)}" for key, value in parameters)
             return _block(f"pipeline {name}({listed})", map(written, stages))
@@ -94,6 +95,11 @@ def _named(alphabet: Alphabet) -> list[str]:
     """States or classes: a bare name where that spells the value."""
     pairs = zip(alphabet.names, alphabet.spellings, strict=True)
     return [name if name == spelling else f"{name}{{{spelling}}}" for name, spelling in pairs]
+
+
+def _listed(option: str, items: Iterable[str]) -> str:
+    listed = ", ".join(items)
+    return f" with {option}=[{listed}]" if listed else ""
 
 
 def _chain_options(chain: ChainIR) -> str:

@@ -18,10 +18,10 @@ from mmmlang.library.verbs.basics import zip_ as zip
 from mmmlang.library.verbs.classifying import classify
 from mmmlang.library.verbs.classifying import evaluate
 from mmmlang.library.verbs.classifying import predict
+from mmmlang.library.verbs.comparing import compare
 from mmmlang.library.verbs.files import load
 from mmmlang.library.verbs.files import save
 from mmmlang.library.verbs.files import write
-from mmmlang.library.verbs.fitting import compare
 from mmmlang.library.verbs.fitting import fit
 from mmmlang.library.verbs.hidden import decode
 from mmmlang.library.verbs.hidden import hmm

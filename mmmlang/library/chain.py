@@ -19,7 +19,7 @@ from mmmlang.library.requests import Arrival, FitOptions, SampleOptions, Scores,
 from mmmlang.library.seeds import generator
 from mmmlang.library.stream import Feed
 from mmmlang.runtime import chain_scoring
-from mmmlang.runtime.chain_table import ChainTable, chain_table, free_parameters
+from mmmlang.runtime.chain_table import ChainTable, chain_table
 from mmmlang.runtime.contexts import Belief, Successors, forgets_unmatched, reachable
 from mmmlang.runtime.counting import count_rules, one_corpus, padded_corpus
 from mmmlang.runtime.sequences import Sequences
@@ -65,10 +65,6 @@ class Chain(Weighted[ChainIR]):
     def weights(self) -> Floats:
         """Every non-zero weight as written or counted, in the order that they print."""
         return read_only(self.ir.rules.weights)
-
-    @property
-    def parameters(self) -> int:
-        return free_parameters(self.ir, self._table.tree)
 
     @cached_property
     def _table(self) -> ChainTable:

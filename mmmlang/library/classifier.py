@@ -127,10 +127,6 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
 
         return Record(zip(self.labels, map(model_of, self.ir.models), strict=True))
 
-    @property
-    def parameters(self) -> int:
-        return sum(model.parameters for model in self.models.values())
-
     def _class_scores(self, data: Any) -> tuple[Floats, bool]:
         if isinstance(data, Folder):
             return np.vstack([found for found, _ in Parsed(data).each(self._class_scores)]), False

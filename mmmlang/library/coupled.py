@@ -27,7 +27,6 @@ from mmmlang.runtime.em import Problem
 from mmmlang.runtime.hidden.dynamics import Dynamics
 from mmmlang.runtime.mixture import hidden_em, joint, observed
 from mmmlang.runtime.mixture.chainwise import chainwise_paths
-from mmmlang.runtime.mixture.network import free_parameters
 from mmmlang.runtime.mixture.update import MixtureUpdate, Smoothing, listing_every_case
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.shards import Shard, Shards
@@ -53,14 +52,6 @@ class Coupled(ByPart, Hidden[FactorialIR]):
     def exact(self) -> bool:
         """Whether the model has few enough joint states for exact answers."""
         return joint.joint_size(self._network) <= limits.JOINT_STATES.most
-
-    @property
-    def parameters(self) -> int:
-        sizes = self._network.sizes.tolist()
-        starts = sum(int(np.count_nonzero(start)) - 1 for start in self.start.values())
-        return starts + sum(
-            free_parameters(m, sizes, n) for m, n in zip(self._mixtures, sizes, strict=True)
-        )
 
     @cached_property
     def _space(self) -> joint.JointSpace:

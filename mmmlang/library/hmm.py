@@ -62,10 +62,6 @@ class Hmm(Hidden[HmmIR]):
         arrays = Record({name: read_only(own) for name, own in self._family.ir.arrays.items()})
         return arrays if len(arrays) > 1 else arrays.popitem()[1]
 
-    @property
-    def parameters(self) -> int:
-        return self._topology.parameters + self._family.parameters
-
     @cached_property
     def _topology(self) -> Topology:
         return Topology(self.ir.rules, len(self.ir.states))

@@ -31,7 +31,7 @@ from mmmlang.library.stream import Feed
 from mmmlang.library.training import added_count
 from mmmlang.runtime.contexts import Belief, Successors
 from mmmlang.runtime.mixture import histories, observed
-from mmmlang.runtime.mixture.network import Network, free_parameters
+from mmmlang.runtime.mixture.network import Network
 from mmmlang.runtime.mixture.update import Smoothing, listing_every_case
 from mmmlang.runtime.sequences import Sequences
 
@@ -70,14 +70,6 @@ class Observed(Weighted[IR]):
         self, mixtures: list[Mixture], smooth: float, training: Training
     ) -> Weighted[Any]:
         raise NotImplementedError
-
-    @property
-    def parameters(self) -> int:
-        sizes = self._network.sizes.tolist()
-        return sum(
-            free_parameters(tables, sizes, size)
-            for tables, size in zip(self._mixtures, sizes, strict=True)
-        )
 
     def _complete(self, data: Any) -> tuple[Sequences, bool]:
         """The data with the end symbol after each sequence, if the model has one."""

@@ -129,7 +129,9 @@ class Weighted(Model, Generic[IR]):
     @property
     def parameters(self) -> int:
         """The number of free parameters, as AIC and BIC count them."""
-        raise self._cannot("compare")
+        from mmmlang.library.parameters import parameters_of
+
+        return parameters_of(self)
 
     def _title(self) -> str:
         """A few words that tell this model from others in a table."""

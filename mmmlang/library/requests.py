@@ -33,6 +33,8 @@ class FitOptions(NamedTuple):
     labels: Any = None
     method: str | None = None
     fixed: Any = None
+    final: Any = None
+    prior: str | None = None
 
     def allow(self, noun: str, *names: str) -> None:
         always = ("seed", "skip", "iterations", "tolerance", "restarts", "smooth", "symbols")

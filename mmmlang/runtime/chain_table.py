@@ -109,29 +109,6 @@ def _discounted(rules: Rules, counts: Floats) -> tuple[Floats, Floats]:
     return (counts - taken) / largest / totals[owners], rules.totals(taken / largest) / totals
 
 
-def free_parameters(chain: ChainIR, tree: KeyTree) -> int:
-    """Non-zero weights less one per rule, leaving out lower orders that add nothing of their own.
-
-    Without back-off they serve only the first steps. In a learned chain they tally longer rules.
-    """
-    rules = chain.rules
-    free = np.diff(rules.starts) - 1
-    if not chain.backoff or _is_tally(rules, tree):
-        free = free[rules.orders == rules.order]
-    return int(free.sum())
-
-
-def _is_tally(rules: Rules, tree: KeyTree) -> bool:
-    if rules.patterns:
-        return False
-    owners = rules.owners
-    keyed = rules.orders[owners] > 0
-    parents = rules.entries(shorter_rules(rules, tree)[owners[keyed]], rules.targets[keyed])
-    if (parents < 0).any():
-        return False
-    return bool((np.bincount(parents, rules.weights[keyed], len(owners)) <= rules.weights).all())
-
-
 @inlined
 def row_for(table: ChainTable, context: Ints, order: int, scratch: Ints) -> int:
     order = usable_order(context, order)

@@ -60,16 +60,6 @@ def shares_of(tables: Mixture) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def free_parameters(tables: Mixture, sources: Sequence[int], size: int) -> int:
-    """Non-zero weights less one per rule, and no more than the mixture has dimensions."""
-    used = [table for table in tables if table.weight > 0]
-    free = len(used) - 1
-    for table in used:
-        serving = np.unique(rule_by_source(table.rules, sources[table.source])[1:])
-        free += int((np.diff(table.rules.starts)[serving[serving != NO_RULE]] - 1).sum())
-    return min(free, (size - 1) * (1 + sum(sources[table.source] - 1 for table in used)))
-
-
 def network_of(
     mixtures: Sequence[Mixture], sizes: Sequence[int], smooth: float = 0.0, end: int | None = None
 ) -> Network:
