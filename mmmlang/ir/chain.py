@@ -12,6 +12,12 @@ KNESER_NEY: Final = "kneser-ney"
 Smoothing: TypeAlias = float | Literal["kneser-ney"]
 
 
+def check_final(final: tuple[int, ...], alphabet: Alphabet, end: int | None = None) -> None:
+    for symbol in final:
+        check.require_index(symbol, len(alphabet))
+    check.require(list(final) == sorted(set(final) - {end}), "bad final symbols")
+
+
 @dataclass(frozen=True, eq=False)
 class ChainIR(Node):
     alphabet: Alphabet
@@ -20,6 +26,7 @@ class ChainIR(Node):
     smooth: Smoothing = 0.0
     end: int | None = None
     name: str | None = field(default=None, compare=False)  # a bare string has none
+    final: tuple[int, ...] = ()  # the symbols that are never left, ascending
 
     def validate(self) -> None:
         check.check_alphabet(self.alphabet)
@@ -29,5 +36,6 @@ class ChainIR(Node):
             check.require_amount(self.smooth)
         if self.end is not None:
             check.require_index(self.end, len(self.alphabet))
+        check_final(self.final, self.alphabet, self.end)
         if self.name is not None:
             check.require_name(self.name)

@@ -6,6 +6,7 @@ from mmmlang import limits
 from mmmlang.ir import validation as check
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Node
+from mmmlang.ir.chain import check_final
 from mmmlang.ir.rules import Rules
 
 
@@ -43,6 +44,7 @@ class MixedIR(Node):
     smooth: float = 0.0
     end: int | None = None
     name: str | None = field(default=None, compare=False)
+    final: tuple[int, ...] = ()  # the symbols that are never left, ascending
 
     def validate(self) -> None:
         check.check_alphabet(self.alphabet)
@@ -50,6 +52,7 @@ class MixedIR(Node):
         check.require_amount(self.smooth)
         if self.end is not None:
             check.require_index(self.end, len(self.alphabet))
+        check_final(self.final, self.alphabet, self.end)
         check.require_name(self.name or "learned")
 
 
@@ -60,6 +63,7 @@ class PartIR(Node):
     transitions: Mixture
     states: Alphabet | None = None
     emissions: Mixture = ()
+    final: tuple[int, ...] = ()  # the symbols that an observed part never leaves, ascending
 
     @property
     def moves_over(self) -> Alphabet:
@@ -84,6 +88,8 @@ class FactorialIR(Node):
             check.require_name(part.name)
             check.check_alphabet(part.alphabet)
             check.check_alphabet(part.moves_over)
+            check_final(part.final, part.alphabet)
+            check.require(not (self.hidden and part.final), "final symbols in a hidden part")
             hidden = (part.states is not None, bool(part.emissions))
             check.require(hidden == (self.hidden,) * 2, "both hidden and observed parts")
             _validate(part.transitions, sizes, len(part.moves_over), _LAGS)
