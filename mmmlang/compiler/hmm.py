@@ -44,7 +44,7 @@ def _columns(body: Body, size: int) -> tuple[str, ...]:
     if len(names) != size:
         given = counted(len(names), "name")
         raise MmmError(f"columns has {given}, but a step has {counted(size, 'number')}", span)
-    if len({name.casefold() for name in names}) < size:
+    if len(set(names)) < size:
         raise MmmError("the columns need different names", span)
     return tuple(names)
 

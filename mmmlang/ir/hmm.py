@@ -67,7 +67,7 @@ class HmmIR(Node):
     rules: Rules  # order 0 is the start, and order 1 the transitions
     emissions: Emissions
     name: str | None = field(default=None, compare=False)
-    columns: tuple[str, ...] = ()  # the names of the numbers in a step, where the data had them
+    columns: tuple[str, ...] = field(default=(), compare=False)  # names of a step's numbers
 
     @property
     def alphabet(self) -> Alphabet | None:
@@ -81,7 +81,7 @@ class HmmIR(Node):
         self.emissions.validate(len(self.states))
         check.require_name(self.name or "learned")
         if self.columns:
-            distinct = len({name.casefold() for name in self.columns})
+            distinct = len(set(self.columns))
             check.require(distinct == len(self.columns) == self.step_size, "bad column names")
 
     @property

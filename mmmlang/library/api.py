@@ -56,6 +56,8 @@ from mmmlang.library.verbs.reading import read
 from mmmlang.library.verbs.sampling import blend
 from mmmlang.library.verbs.sampling import sample
 from mmmlang.library.verbs.sampling import stream
+from mmmlang.library.verbs.shaping import sequences
+from mmmlang.library.verbs.shaping import steps
 from mmmlang.library.verbs.showing import help_ as help
 from mmmlang.library.verbs.showing import print_ as print
 from mmmlang.library.verbs.tables import group
@@ -109,9 +111,11 @@ __all__ = [
     "sample",
     "save",
     "score",
+    "sequences",
     "sort",
     "split",
     "stationary",
+    "steps",
     "stream",
     "sum",
     "sweep",

@@ -20,10 +20,12 @@ from mmmlang.library.arguments import items, wrong
 from mmmlang.library.display import show
 from mmmlang.library.fields import Record
 from mmmlang.library.folders import Folder, Parsed, learn_symbols
+from mmmlang.library.hmm_making import UntrainedHmm
 from mmmlang.library.model import Model, Untrained, Weighted
 from mmmlang.library.parts import learn_parts
 from mmmlang.library.requests import FitOptions, Result, Training
 from mmmlang.library.seeds import generator
+from mmmlang.library.shapes import Several
 from mmmlang.library.table import Table
 from mmmlang.library.training import progress
 from mmmlang.runtime.workers import spread
@@ -94,6 +96,8 @@ class Report(Result):
 
 def report_on(model: Labeller, data: Any, labels: Any) -> Report:
     began = time.perf_counter()
+    if labels is not None and len(labels) > 1 and isinstance(model, Classifier):
+        data = data if isinstance(data, Folder) else _sequences(data)
     scores = model._class_scores(data)[0]
     seconds, found = time.perf_counter() - began, winners(scores)
     if not len(found):
@@ -120,6 +124,12 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
     def labels(self) -> list[Value]:
         return list(self.ir.labels.values)
 
+    @property
+    def shares(self) -> Record:
+        """Label -> how common it is taken to be, before the data is seen."""
+        weights = np.array(self.ir.shares or [1.0] * len(self.labels))
+        return Record(zip(self.labels, (weights / weights.sum()).tolist(), strict=True))
+
     @cached_property
     def models(self) -> Record:
         """Label -> its model."""
@@ -133,8 +143,10 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
         models = list(self.models.values())
         alphabet = getattr(models[0].ir, "alphabet", None)
         if isinstance(data, list) and alphabet is not None and _are_words_to_spell(data, alphabet):
-            data = list(map(list, data))
+            data = Several(map(list, data))
         scores = np.column_stack([model._scores(data, 0, None).log_likelihood for model in models])
+        if self.ir.shares:
+            scores += np.log(list(self.shares.values()))
         return scores, len(scores) == 1 and models[0]._encoded(data)[1]
 
     def _own_labels(self, data: Any) -> Any:
@@ -163,7 +175,7 @@ def _sequences(data: Any) -> list[Any]:
     for item in sequences:
         if not reader.is_sequence(item):
             raise wrong("each item of data", "a sequence", item)
-    return sequences
+    return Several(sequences)
 
 
 class Classes(NamedTuple):
@@ -177,7 +189,7 @@ def classes_of(
 ) -> Classes:
     members = [np.flatnonzero(codes == code).tolist() for code in range(len(labels))]
     data, states = (
-        [each and [each[at] for at in own] for own in members] for each in (sequences, known)
+        [each and Several(each[at] for at in own) for own in members] for each in (sequences, known)
     )
     return Classes(labels, data, states)
 
@@ -210,11 +222,19 @@ def _size(sequence: Any) -> int:
     return sum(map(operator.length_hint, columns.values())) if columns else len(sequence)
 
 
+def _shares_of(classes: Classes) -> tuple[float, ...]:
+    """How many sequences each class has, unless all have as many."""
+    sizes = tuple(float(sum(1 for _ in own)) for own in classes.data)
+    return sizes if len(set(sizes)) > 1 else ()
+
+
 def fit_classes(templates: Sequence[Model], classes: Classes, options: FitOptions) -> Classifier:
     labels, rng, models = classes.labels, generator(options.seed), list[Model]()
     smooth = SMOOTH if options.smooth is None else options.smooth
     own_options = [
-        options._replace(seed=int(rng.integers(1 << 62)), smooth=smooth, labels=None, states=states)
+        options._replace(
+            seed=int(rng.integers(1 << 62)), smooth=smooth, labels=None, prior=None, states=states
+        )
         for states in classes.states
     ]
     jobs = list(zip(labels.values, templates, classes.data, own_options, strict=True))
@@ -229,8 +249,9 @@ def fit_classes(templates: Sequence[Model], classes: Classes, options: FitOption
     training = Training(
         np.zeros(0), all(t.converged for t in trainings), all(t.exact for t in trainings)
     )
+    shares = () if options.prior == "equal" else _shares_of(classes)
     classifier = Classifier(
-        ClassifierIR(labels, tuple(model.ir for model in fitted), "learned"), training
+        ClassifierIR(labels, tuple(model.ir for model in fitted), "learned", shares), training
     )
     vars(classifier)["models"] = Record(zip(labels.values, fitted, strict=True))
     return classifier
@@ -247,17 +268,18 @@ class UntrainedClassifier(Untrained):
     def _fit(self, data: Any, options: FitOptions) -> Classifier:
         data = data if isinstance(data, Folder) else _sequences(data)
         classes = _classes_in(data, options)
+        template = self.template
+        if isinstance(template, UntrainedHmm):  # every class must emit the same kind of thing
+            template = template.suited_to(data, options.symbols)
         if options.symbols is None:
-            options = options._replace(symbols=self._shared_symbols(data))
-        return fit_classes([self.template] * len(classes.labels), classes, options)
+            options = options._replace(symbols=_shared_symbols(template, data))
+        return fit_classes([template] * len(classes.labels), classes, options)
 
-    def _shared_symbols(self, data: Any) -> Any:
-        """Every class gets the whole alphabet, or their scores could not be compared."""
-        if (
-            isinstance(self.template, Weighted)
-            or getattr(self.template, "emit", "symbols") != "symbols"
-        ):
-            return None
-        if getattr(self.template, "has_parts", False):
-            return {name: list(own.values) for name, own in learn_parts(data, None)[0].items()}
-        return list(learn_symbols(data, None, None)[0].values)
+
+def _shared_symbols(template: Model, data: Any) -> Any:
+    """Every class gets the whole alphabet, or their scores could not be compared."""
+    if isinstance(template, Weighted) or getattr(template, "emit", "symbols") != "symbols":
+        return None
+    if getattr(template, "has_parts", False):
+        return {name: list(own.values) for name, own in learn_parts(data, None)[0].items()}
+    return list(learn_symbols(data, None, None)[0].values)

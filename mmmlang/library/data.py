@@ -13,6 +13,9 @@ from mmmlang.ir.arrays import Array, Ints, even_offsets, numbered, offsets_of
 from mmmlang.ir.values import Value, number_in
 from mmmlang.library.arguments import items, wrong
 from mmmlang.library.display import describe, literal
+from mmmlang.library.frames import is_pandas_gap
+from mmmlang.library.frames import plain_data as plain_data
+from mmmlang.library.shapes import BOTH_READINGS, Several, Steps, is_one_column
 from mmmlang.library.table import Table
 from mmmlang.runtime.sequences import Sequences
 
@@ -30,7 +33,8 @@ class Tokens(NamedTuple):
 
 
 def is_sequence(item: Any) -> bool:
-    return isinstance(item, _SEQUENCE) or (hasattr(item, "to_numpy") and hasattr(item, "__len__"))
+    is_frame = hasattr(item, "__len__") and (hasattr(item, "to_numpy") or hasattr(item, "schema"))
+    return isinstance(item, _SEQUENCE) or is_frame
 
 
 def one_or_many(data: Any, name: str = "data") -> tuple[Any, bool]:
@@ -39,9 +43,15 @@ def one_or_many(data: Any, name: str = "data") -> tuple[Any, bool]:
     if isinstance(data, np.ndarray) and data.dtype != object:
         if data.ndim > 2:
             raise MmmError(f"{name} must have one or two dimensions, not {data.ndim}")
-        return data, data.ndim == 1
+        if data.ndim == 2 and is_one_column(data):
+            return data[:, 0], True
+        return np.asarray(data), data.ndim == 1
+    if isinstance(data, Several):
+        return _each_as_sequence(data, name), False
     if isinstance(data, str) or not len(data) or not is_sequence(data[0]):
         return data, True
+    if is_one_column(data):
+        return [row[0] for row in data], True
     return _each_as_sequence(data, name), False
 
 
@@ -52,39 +62,16 @@ def _each_as_sequence(data: Any, name: str) -> list[Any]:
     return [_as_sequence(item, f"sequence {i + 1} of {name}") for i, item in enumerate(data)]
 
 
-def plain_data(data: Any) -> Any:
-    """pandas objects and masked arrays as lists, arrays and records, with None where missing."""
-    if isinstance(data, np.ndarray) and hasattr(data, "mask"):  # naming its class would import it
-        return data.tolist()
-    if not type(data).__module__.startswith("pandas"):
-        return data
-    if hasattr(data, "ngroups"):
-        keys = [
-            key
-            for key in (data.keys if isinstance(data.keys, list) else [data.keys])
-            if isinstance(key, str)
-        ]
-        groups = (
-            part.drop(columns=keys, errors="ignore") if part.ndim == 2 else part for _, part in data
-        )
-        return list(map(plain_data, groups))
-    if hasattr(data, "columns"):
-        return {name: plain_data(column) for name, column in data.items()}
-    if not hasattr(data, "to_numpy") or not np.ndim(data):
-        return data
-    is_plain = isinstance(data.dtype, np.dtype) and data.dtype.kind in "biuf"
-    return data.to_numpy() if is_plain else data.to_numpy(object, na_value=None).tolist()
-
-
-def is_pandas_gap(value: Any) -> bool:
-    """`pandas.NA`, which `tolist()` leaves in a plain list."""
-    return type(value).__name__ == "NAType"
-
-
 def columns_of(data: Any) -> Mapping[Any, Any] | None:
     return (
         data.as_dict() if isinstance(data, Table) else data if isinstance(data, Mapping) else None
     )
+
+
+def names_of(columns: Mapping[Any, Any]) -> tuple[str, ...]:
+    """A frame made from a bare array numbers its columns, and those are not names."""
+    are_names = len(columns) > 1 and all(isinstance(name, str) for name in columns)
+    return tuple(columns) if are_names else ()
 
 
 def _as_sequence(data: Any, name: str) -> Any:
@@ -93,7 +80,8 @@ def _as_sequence(data: Any, name: str) -> Any:
         return data
     if (columns := columns_of(data)) is not None:
         if len(columns) != 1:
-            hint = f"choose one of its columns: {', '.join(map(str, columns))}"
+            listed = ", ".join(map(str, itertools.islice(columns, 12)))
+            hint = f"choose one of its columns: {listed}. Or {BOTH_READINGS}"
             raise wrong(name, "a sequence", data, hint)
         return _as_sequence(next(iter(columns.values())), name)
     if isinstance(data, np.ndarray) and data.ndim:
@@ -127,13 +115,17 @@ def tokens_of(data: Any, name: str = "data") -> Tokens:
     except TypeError:
         if single and any(map(is_sequence, data)):
             return tokens_of(
-                [list(x) if isinstance(x, str) else x for x in _each_as_sequence(data, name)]
+                Several(list(x) if isinstance(x, str) else x for x in _each_as_sequence(data, name))
             )
-        hint = "give one sequence or a list of them; zip(a, b) makes joint values"
+        hint = "give one sequence or a list of them; steps(rows) or zip(a, b) makes joint values"
         raise MmmError(
             f"the steps of {name} must be values, not lists or records", hint=hint
         ) from None
-    return Tokens([plain_value(value) for value in values], Sequences(which, offsets), single)
+    values = [plain_value(value) for value in values]
+    if isinstance(data if single or not len(data) else data[0], Steps):
+        # A row with an empty cell is a step that was not seen, and not a symbol of its own.
+        values = [None if isinstance(v, tuple) and None in v else v for v in values]
+    return Tokens(values, Sequences(which, offsets), single)
 
 
 def _distinct(steps: Any, size: int) -> tuple[list[Any], Ints]:
@@ -251,7 +243,7 @@ def unknown_value(value: Any, alphabet: Alphabet, noun: str = "symbol") -> MmmEr
     elif len(text) == 1 and all(isinstance(v, str) and len(v) > 1 for v in alphabet.values):
         hint = 'text is read letter by letter; put whole values in a list: ["like", "this"]'
     elif len(text) > 1 and set(text) <= set(alphabet.values):
-        hint = "a list of texts is one sequence of words; for letters, give a list of lists"
+        hint = "a list of texts is one sequence of words; for letters, give sequences(words)"
     else:
         hint = did_you_mean(text, map(str, alphabet.values)) if isinstance(value, str) else None
         if noun == "symbol":

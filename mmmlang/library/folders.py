@@ -1,6 +1,7 @@
 """A folder of sequence files, read a batch at a time, and data that may or may not be one."""
 
 import itertools
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,8 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.values import Value
 from mmmlang.library import data as reader
 from mmmlang.library.fields import HasFields
+from mmmlang.library.misreadings import refuse_measurements, refuse_whole_sequences
+from mmmlang.library.shapes import Several, Steps, is_one_column
 from mmmlang.library.training import progress
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.shards import Origins, Shard
@@ -72,7 +75,7 @@ class Folder(HasFields):
     def _sequences(self, path: Path) -> list[Any]:
         content = self._read(path)
         if isinstance(content, list) and (not content or isinstance(content[0], list)):
-            return content
+            return [[row[0] for row in content]] if is_one_column(content) else content
         if not reader.is_sequence(content) and not isinstance(content, str):
             raise MmmError(f"{path} holds no sequence")
         return [list(content) if isinstance(content, str) else content]
@@ -95,7 +98,7 @@ class Folder(HasFields):
         if len(route) < 2:
             hint = "put each class's files in a subfolder of its own, or give labels="
             raise MmmError(f"{path} has no label", hint=hint)
-        return route[0]
+        return unicodedata.normalize("NFC", route[0])  # macOS keeps accents apart from letters
 
     def by_class(self) -> dict[str, "Folder"]:
         """Each subfolder is a class."""
@@ -120,14 +123,14 @@ def _in_file(error: MmmError, path: Path | str) -> MmmError:
 
 def _naming_the_file(work: Callable[[Any], Result], batch: list[Any], origins: Origins) -> Result:
     try:
-        return work(batch)
+        return work(Several(batch))
     except MmmError as error:
         fault = _in_file(error, f"the files from {origins[0][1]} to {origins[-1][1]}")
     ends = [first for first, _ in origins[1:]] + [len(batch)]
     for (first, path), last in zip(origins, ends, strict=True):
         try:
             if first < last:
-                work(batch[first:last])
+                work(Several(batch[first:last]))
         except MmmError as error:
             raise _in_file(error, path) from None
     raise fault
@@ -166,7 +169,16 @@ def learn_symbols(
 ) -> tuple[Alphabet, int | None, Iterator[Shard]]:
     """The alphabet and end symbol of a new model, and its training data."""
     tokens = Parsed(data, reader.tokens_of)
-    values = itertools.chain.from_iterable(tokens.each(reader.occurring))
+    is_one_list = not isinstance(data, str | Steps | Several)
+
+    def distinct(batch: reader.Tokens) -> list[Value]:
+        found, steps = reader.occurring(batch), len(batch.data.steps)
+        refuse_measurements(found, steps)
+        if is_one_list and (batch.single or isinstance(data, Folder)):
+            refuse_whole_sequences(found, steps)
+        return found
+
+    values = itertools.chain.from_iterable(tokens.each(distinct))
     alphabet = reader.alphabet_for(values, symbols, end)
     end_symbol = None if end is None else alphabet.find(end)
 

@@ -17,8 +17,8 @@ from mmmlang.library import data as reader
 from mmmlang.library.fields import Record
 from mmmlang.library.folders import Parsed
 from mmmlang.library.hidden import Hidden, by_sequence
+from mmmlang.library.hmm_data import NumberReader
 from mmmlang.library.hmm_training import baum_welch, known_states, with_states
-from mmmlang.library.measurements import counts_of, measurements_of
 from mmmlang.library.network_sampling import NetworkFeed, fresh_belief, sample_network
 from mmmlang.library.requests import Arrival, FitOptions, SampleOptions, refuse_others
 from mmmlang.library.seeds import generator
@@ -42,6 +42,11 @@ class Hmm(Hidden[HmmIR]):
     def symbols(self) -> list[Value] | None:
         """The symbols' values, or none if the model emits numbers."""
         return list(self.ir.alphabet.values) if self.ir.alphabet else None
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the numbers in a step, if it learned from data that had them."""
+        return list(self.ir.columns)
 
     @property
     def start(self) -> Floats:
@@ -100,9 +105,11 @@ class Hmm(Hidden[HmmIR]):
             return reader.encode(tokens, alphabet), tokens.single
         if name != "data" and isinstance(data, int | float | np.number):
             data = [data]  # as a history, a number is that one step
-        if (emissions := self._family.ir).are_counts:
-            return counts_of(data, name)[:2]
-        return measurements_of(data, sum(emissions.centres.shape[1:]), name)[:2]
+        return self._number_reader().measured(data, name)[:2]
+
+    def _number_reader(self) -> NumberReader:
+        emissions = self._family.ir
+        return NumberReader(emissions.are_counts, sum(emissions.centres.shape[1:]), self.ir.columns)
 
     def _to_score(self, data: Any) -> tuple[tuple[Dynamics, Emitter], Sequences]:
         """An array of small integers is read where it lies, whichever symbols they stand for."""
@@ -116,7 +123,9 @@ class Hmm(Hidden[HmmIR]):
 
     def _one_step(self, observation: Any) -> Any:
         """A table's row is a vector."""
-        return [list(observation.values()) if isinstance(observation, Mapping) else observation]
+        if isinstance(observation, Mapping):
+            return {name: [value] for name, value in observation.items()}
+        return [observation]
 
     def _known(self, states: Any, data: Sequences) -> Ints | None:
         return known_states(states, self.ir.states, data)
@@ -147,12 +156,14 @@ class Hmm(Hidden[HmmIR]):
             reader.require_same_symbols(options.symbols, self.ir.alphabet)
         else:
             refuse_others({"symbols": options.symbols}, (), "a model that emits numbers")
-        shards = Parsed(data).shards(lambda batch: self._encoded(batch)[0])
+        numbers = self._number_reader() if self.ir.alphabet is None else None
+        shards = Parsed(data).shards(numbers or (lambda batch: self._encoded(batch)[0]))
         own = Estimate(self._topology.rules.shares(), self._family)
         rules, emissions, training = baum_welch(
             self._topology, own, with_states(shards, options.states, self.ir.states), options
         )
-        return Hmm(replace(self.ir, rules=rules, emissions=emissions), training)
+        columns = numbers.columns if numbers else ()
+        return Hmm(replace(self.ir, rules=rules, emissions=emissions, columns=columns), training)
 
     def _belief(self, after: Any) -> Belief:
         if (shares := self._filtered(after)) is None:

@@ -21,53 +21,73 @@ from mmmlang.library import data as reader
 from mmmlang.library.arguments import wrong
 from mmmlang.library.folders import Parsed, learn_symbols
 from mmmlang.library.hmm import Hmm
+from mmmlang.library.hmm_data import NumberReader, emission_for
 from mmmlang.library.hmm_training import baum_welch, with_states
-from mmmlang.library.measurements import counts_of, measurements_of
 from mmmlang.library.model import Untrained
 from mmmlang.library.requests import FitOptions, refuse_others
 from mmmlang.runtime.emissions import emission_kinds
 from mmmlang.runtime.hidden.baum_welch import Topology
 from mmmlang.runtime.hidden.families import family_of
 from mmmlang.runtime.hidden.starts import TOPOLOGIES
-from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.shards import Shards
 
 
 class UntrainedHmm(Untrained):
     def __init__(
-        self, states: int | None, emit: str, topology: str, covariance: str | None, shrink: float
+        self,
+        states: int | None,
+        emit: str | None,
+        topology: str,
+        covariance: str | None,
+        shrink: float,
     ) -> None:
+        """Without `emit`, the data decides between symbols and normal numbers."""
         super().__init__(
             "hmm",
             states=states,
-            emit=None if emit == "symbols" else emit,
+            emit=emit,
             topology=None if topology == "ergodic" else topology,
             covariance=covariance,
             shrink=shrink or None,
         )
-        if emit == "symbols" or not emission_kinds()[emit].has_covariance:
+        self.emit = emit or "symbols"
+        if self.emit == "symbols" or not emission_kinds()[self.emit].has_covariance:
             refuse_others(
-                {"covariance": covariance, "shrink": shrink or None}, (), f'emit="{emit}"'
+                {"covariance": covariance, "shrink": shrink or None}, (), f'emit="{self.emit}"'
             )
         limits.STATES.check(states or 0)
-        self.emit = emit
         self._states, self._covariance, self._shrink = states, covariance, shrink
         self._topology, self._in_order = TOPOLOGIES[topology], topology != "ergodic"
 
+    def suited_to(self, data: Any, symbols: Any) -> "UntrainedHmm":
+        """This model with its emission settled."""
+        if "emit" in self._settings:
+            return self
+        emit = "symbols" if symbols is not None else emission_for(data)
+        return UntrainedHmm(self._states, emit, self._settings.get("topology", "ergodic"), None, 0)
+
     def _fit(self, data: Any, options: FitOptions) -> Hmm:
         options.allow("an hmm", "states", "method", "fixed")
+        if (suited := self.suited_to(data, options.symbols)) is not self:
+            return suited._fit(data, options)
         states = self._state_alphabet(options.states)
         limits.DENSE.check(
             0 if self._in_order else 10 * len(states) ** 2, 'try topology="left-right"'
         )
-        return self._fit_encoded(states, *self._read(data, options, states), options)
+        shards, blank, columns = self._read(data, options, states)
+        return self._fit_encoded(states, shards, blank, options, columns)
 
     def _fit_symbols(self, data: Shards, alphabet: Alphabet, options: FitOptions) -> Hmm:
         states = self._state_alphabet(None)
         return self._fit_encoded(states, data, _any_symbol(alphabet, len(states)), options)
 
     def _fit_encoded(
-        self, states: Alphabet, data: Shards, blank: Emissions, options: FitOptions
+        self,
+        states: Alphabet,
+        data: Shards,
+        blank: Emissions,
+        options: FitOptions,
+        columns: tuple[str, ...] = (),
     ) -> Hmm:
         count = len(states)
         topology = Topology(self._topology(count), count)
@@ -76,7 +96,7 @@ class UntrainedHmm(Untrained):
         )
         if self.emit != "symbols" and options.states is None and not self._in_order:
             rules, emissions = _ordered_by_mean(rules, emissions)
-        return Hmm(HmmIR(states, rules, emissions, "learned"), training)
+        return Hmm(HmmIR(states, rules, emissions, "learned", columns), training)
 
     def _state_alphabet(self, known: Any) -> Alphabet:
         """Known states give their names, and numbers fill in for any that are never named."""
@@ -96,26 +116,25 @@ class UntrainedHmm(Untrained):
         spare = [number for number in range(2 * count) if learned.find(number) is None]
         return Alphabet((*learned.values, *spare[: count - len(learned)]))
 
-    def _read(self, data: Any, options: FitOptions, states: Alphabet) -> tuple[Shards, Emissions]:
-        """The data, and emissions of the right shape for it."""
+    def _read(
+        self, data: Any, options: FitOptions, states: Alphabet
+    ) -> tuple[Shards, Emissions, tuple[str, ...]]:
+        """The data, emissions of the right shape for it, and the names of its columns."""
         if self.emit == "symbols":
             alphabet, _, shards = learn_symbols(data, options.symbols, None)
-            return with_states(shards, options.states, states), _any_symbol(alphabet, len(states))
+            blank = _any_symbol(alphabet, len(states))
+            return with_states(shards, options.states, states), blank, ()
         refuse_others({"symbols": options.symbols}, (), f'emit="{self.emit}"')
         kind = emission_kinds()[self.emit]
-        size = 0 if not kind.has_covariance else None if self._covariance is None else -1
-
-        def measured(batch: Any) -> Sequences:
-            nonlocal size  # later batches must have the steps of the first
-            found = counts_of(batch) if kind.are_counts else measurements_of(batch, size)
-            size = 0 if found.scalar or size == 0 else found.data.steps.shape[1]
-            return found.data
-
-        steps = with_states(Parsed(data).shards(measured), options.states, states)
+        if not kind.has_covariance:
+            numbers = NumberReader(kind.are_counts, size=0)
+        else:
+            numbers = NumberReader(False, size=-1 if self._covariance else None)
+        steps = with_states(Parsed(data).shards(numbers), options.states, states)
         if not steps.observed(0):
             raise reader.no_data(0)
-        sample = steps.sample.data.steps
-        return steps, kind.blank(len(states), sample if size else sample[:, 0], self._covariance)
+        sample = steps.sample.data.steps if numbers.size else steps.sample.data.steps[:, 0]
+        return steps, kind.blank(len(states), sample, self._covariance), numbers.columns
 
 
 def _any_symbol(alphabet: Alphabet, states: int) -> SymbolEmissions:

@@ -9,8 +9,11 @@ import numpy as np
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.arrays import Array, Floats, even_offsets, offsets_of
 from mmmlang.library.arguments import items, wrong
-from mmmlang.library.data import CHECKED_AT_ONCE, columns_of, is_pandas_gap, is_sequence, plain_data
+from mmmlang.library.data import CHECKED_AT_ONCE, columns_of, is_sequence
 from mmmlang.library.display import describe
+from mmmlang.library.frames import is_pandas_gap, plain_data
+from mmmlang.library.named_columns import in_column_order
+from mmmlang.library.shapes import BOTH_READINGS, Steps, is_one_column, is_several
 from mmmlang.runtime.sequences import Sequences, one_sequence
 
 _MOST_COUNT = 1e15
@@ -20,22 +23,28 @@ class Measurements(NamedTuple):
     data: Sequences  # steps x dimensions, with NaN where missing
     single: bool
     scalar: bool  # whether each step came as a number rather than a vector
+    columns: tuple[str, ...] = ()  # the names of a vector's numbers, if the data has them
 
 
-def measurements_of(data: Any, size: int | None, name: str = "data") -> Measurements:
-    """`size` is the numbers in a step: 0 for a bare number, -1 for any vector, None if unknown."""
+def measurements_of(
+    data: Any, size: int | None, name: str = "data", columns: tuple[str, ...] = ()
+) -> Measurements:
+    """`size` is the numbers in a step: 0 for a bare number, -1 for any vector, None if unknown.
+
+    Data that has names gives these `columns`, in this order; or else those of its first sequence.
+    """
     data = plain_data(data)
-    if columns_of(data) is None and not isinstance(data, np.ndarray):
+    if columns_of(data) is None and not isinstance(data, np.ndarray | list):
         if isinstance(data, str):
             raise wrong(name, "numbers", data)
         data = items(data, name)
-    depth, is_grid = _depth(data), not isinstance(data, list) or _first_is_tuple(data)
-    if depth == 2 and size in (0, 1):  # only a single column is one sequence of numbers
-        single = (is_grid or size == 1) and _is_one_column(data)
-    elif depth == 2 and not is_grid:
-        single = size is not None and (data[0] is None or _has_steps(data[0], gaps=True))
-    else:
-        single = depth <= 2
+    data, columns = in_column_order(data, columns, name)
+    depth = _depth(data)
+    if depth == 2 and not size and isinstance(data, list | np.ndarray) and is_one_column(data):
+        data, depth = data[:, 0] if isinstance(data, np.ndarray) else [row[0] for row in data], 1
+    single = depth < 2 or (depth == 2 and _rows_are_steps(data, size, name))
+    single = single and not is_several(data)
+    data = np.asarray(data) if isinstance(data, np.ndarray) else data
     if single:
         rows = _numbers(data, name)
         sequences, scalar = one_sequence(_as_rows(rows, name)), rows.ndim == 1
@@ -48,14 +57,46 @@ def measurements_of(data: Any, size: int | None, name: str = "data") -> Measurem
     if size is not None and size >= 0 and steps.shape[1] != max(size, 1):
         if not np.isnan(steps).all():
             found = counted(steps.shape[1], "number")
-            raise MmmError(f"each step of {name} has {found}, but the model emits {max(size, 1)}")
+            message = f"each step of {name} has {found}, but the model emits {max(size, 1)}"
+            hint = "choose one column; or if each row is a sequence, give sequences(data)"
+            raise MmmError(message, hint=hint if size <= 1 and single else None)
         steps = np.full((len(steps), max(size, 1)), np.nan)
     if steps.size and _largest_size(steps) > 1e150:
         where = sequences.place(int((np.abs(steps) > 1e150).any(axis=1).argmax()))
         raise MmmError(
             f"{name} is infinite or too large at {where}", hint="use none if it is missing"
         )
-    return Measurements(Sequences(steps, sequences.offsets), single, scalar)
+    return Measurements(Sequences(steps, sequences.offsets), single, scalar, columns)
+
+
+def _rows_are_steps(data: Any, size: int | None, name: str) -> bool:
+    """Whether rows of numbers are the vectors of one sequence, or else are sequences."""
+    if is_several(data):
+        return False
+    if isinstance(data, Steps) or columns_of(data) is not None:
+        return True
+    is_grid = not isinstance(data, list) or _first_is_tuple(data)
+    if size in (0, 1):
+        return (is_grid or size == 1) and _has_one_column(data)
+    if size is not None and size > 1:
+        return is_grid or data[0] is None or _has_steps(data[0], gaps=True)
+    # A model that is still to be fitted could take either.
+    lengths = {len(row) for row in (data[:1] if is_grid else data) if hasattr(row, "__len__")}
+    if isinstance(data, np.ndarray):
+        is_unclear = data.shape[1:] > data.shape[:1]
+    elif is_grid or size is not None or len(lengths) > 1 or len(data) < 2:
+        is_unclear = False
+    else:
+        # A few long arrays can only be sequences, since as vectors they would be refused.
+        is_unclear = isinstance(data[0], list) or len(data) >= max(lengths)
+    if is_unclear:
+        rows, width = len(data), max(lengths, default=0)
+        raise MmmError(
+            f"{name} could be one sequence of {counted(rows, 'vector')} "
+            f"or {counted(rows, 'sequence')} of {counted(width, 'number')}",
+            hint=BOTH_READINGS,
+        )
+    return is_grid or (size is not None and (data[0] is None or _has_steps(data[0], gaps=True)))
 
 
 def counts_of(data: Any, name: str = "data") -> Measurements:
@@ -80,11 +121,9 @@ def _largest_size(numbers: Floats) -> float:
     return float(max(np.fmax.reduce(numbers, None), -np.fmin.reduce(numbers, None)))
 
 
-def _is_one_column(data: Any) -> bool:
+def _has_one_column(data: Any) -> bool:
     if isinstance(data, np.ndarray) and data.ndim == 2:
         return bool(data.shape[1] == 1)
-    if columns_of(data) is not None:
-        return True
     return all(len(row) == 1 for row in data if hasattr(row, "__len__"))
 
 

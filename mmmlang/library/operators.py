@@ -12,6 +12,8 @@ from mmmlang.library.arguments import whole
 from mmmlang.library.data import plain_value
 from mmmlang.library.display import describe, literal, show
 from mmmlang.library.fields import HasFields
+from mmmlang.library.frames import is_foreign, plain_data
+from mmmlang.library.shapes import Several, is_several
 from mmmlang.library.stream import Stream
 from mmmlang.library.table import Table
 
@@ -24,16 +26,22 @@ def native(value: Any) -> Any:
     """What Python hands in, as a script sees it: a data frame is a table, a series a list."""
     if isinstance(value, np.ndarray | np.generic) and not value.ndim:
         return value.item()
-    if not type(value).__module__.startswith("pandas") or not getattr(value, "ndim", 0):
+    if not is_foreign(value):
         return value
-    if value.ndim == 2:
-        return Table({name: native(column) for name, column in value.items()})
-    return value.to_numpy(object, na_value=None).tolist()
+    if isinstance(plain := plain_data(value), dict):
+        return Table({name: _as_list(column) for name, column in plain.items()})
+    return _as_list(plain)
+
+
+def _as_list(column: Any) -> Any:
+    if isinstance(column, np.ndarray):
+        return [None if cell != cell else cell for cell in column.tolist()]
+    return column
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+        return Several(value.tolist()) if is_several(value) else value.tolist()
     return list(value) if isinstance(value, tuple | range) else value
 
 
@@ -67,7 +75,8 @@ def _power(base: Any, exponent: Any) -> Any:
 def _on_sequences(symbol: str, left: Any, right: Any) -> Any:
     if symbol == "+" and any(isinstance(left, k) and isinstance(right, k) for k in (str, list)):
         limits.LIST.check(len(left) + len(right))
-        return left + right
+        joined = left + right
+        return Several(joined) if is_several(left) or is_several(right) else joined
     if symbol == "+" and isinstance(left, Mapping) and isinstance(right, Mapping):
         return {**left, **right}
     for repeated, times in ((left, right), (right, left)):

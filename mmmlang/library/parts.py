@@ -13,6 +13,8 @@ from mmmlang.ir.values import Value
 from mmmlang.library import data as reader
 from mmmlang.library.arguments import items, wrong
 from mmmlang.library.folders import Parsed
+from mmmlang.library.misreadings import refuse_measurements
+from mmmlang.library.shapes import Several, Steps
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.shards import Shard
 
@@ -36,11 +38,10 @@ def part_tokens(
 
     With `exactly`, a sequence that has any other column is refused.
     """
-    data = reader.plain_data(data)
+    data = _as_record(data)
     single = reader.columns_of(data) is not None
     records = [
-        reader.columns_of(reader.plain_data(each))
-        for each in ([data] if single else _listed(data, what))
+        reader.columns_of(_as_record(each)) for each in ([data] if single else _listed(data, what))
     ]
     columns: dict[str, list[Any]] = {}
     for number, record in enumerate(records, 1):
@@ -70,6 +71,12 @@ def part_tokens(
     return PartTokens(parts, single)
 
 
+def _as_record(data: Any) -> Any:
+    if isinstance(data, Steps) and data.names:
+        return {name: [step[at] for step in data] for at, name in enumerate(data.names)}
+    return reader.plain_data(data)
+
+
 def _listed(data: Any, what: str) -> list[Any]:
     if isinstance(data, str) or not len(listed := items(data, what)):
         raise wrong(what, "one or more multi-part sequences", data, _SHAPE)
@@ -80,7 +87,7 @@ def _column_tokens(columns: list[Any], name: str) -> reader.Tokens:
     columns = [list(column) if isinstance(column, str | tuple) else column for column in columns]
     if not all(map(reader.is_sequence, columns)):
         raise MmmError(f"part {name!r} must be a sequence", hint=_SHAPE)
-    return reader.tokens_of(columns, f"part {name!r}")
+    return reader.tokens_of(Several(columns), f"part {name!r}")
 
 
 def symbols_by_part(symbols: Any, names: Sequence[str]) -> list[Any]:
@@ -103,7 +110,11 @@ def learn_parts(data: Any, symbols: Any) -> tuple[dict[str, Alphabet], Iterator[
     tokens = Parsed(data, lambda batch: part_tokens(batch, list(values) or None, exactly=True))
     for batch in tokens.each(lambda batch: batch.parts):
         for name, each in batch.items():
-            values.setdefault(name, {}).update(dict.fromkeys(reader.occurring(each)))
+            found = reader.occurring(each)
+            if symbols is None:
+                with naming_part(name):
+                    refuse_measurements(found, len(each.data.steps))
+            values.setdefault(name, {}).update(dict.fromkeys(found))
     alphabets = {}
     for name, own in zip(values, symbols_by_part(symbols, list(values)), strict=True):
         with naming_part(name):

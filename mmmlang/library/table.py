@@ -8,6 +8,7 @@ import numpy as np
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.library.display import describe, padded, printable, show, width_of
 from mmmlang.library.fields import HasFields, NoSuchField, Record
+from mmmlang.library.shapes import Several
 
 
 class Table(HasFields):
@@ -151,7 +152,7 @@ class Groups(HasFields, Sequence[Table]):
         if name.casefold() == self._by.casefold():
             return [label for label, _ in self._members]
         cells = self._table[name]
-        return [[cells[row] for row in rows] for _, rows in self._members]
+        return Several([cells[row] for row in rows] for _, rows in self._members)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

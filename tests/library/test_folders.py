@@ -107,9 +107,10 @@ def test_text_is_a_folder_only_with_a_slash(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model = mmm.chain().fit("abba/")
     assert model == mmm.chain().fit(WORDS)
-    assert model.score("abba") == model.score(list("abba"))
-    with pytest.raises(mmm.MmmError, match="could be letters or the folder"):
-        mmm.chain().fit("abba")
+    assert model.score(mmm.steps("abba")) == model.score(list("abba"))
+    for verb in (mmm.chain().fit, model.score):
+        with pytest.raises(mmm.MmmError, match="could be letters or the folder"):
+            verb("abba")
     with pytest.raises(mmm.MmmError, match="did you mean 'abba'"):
         mmm.chain().fit("aba/")
     assert mmm.chain().fit("abba/00.txt") == model

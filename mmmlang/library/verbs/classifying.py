@@ -17,7 +17,8 @@ def classify(model: Model) -> Model:
     """A classifier to fit with `labels=`: one copy of `model` for each label.
 
     The classes share one alphabet, and `smooth` is 0.1 unless `fit` is given another. In a folder,
-    each subfolder is a class.
+    each subfolder is a class. A class counts as being as common as it was in training, unless `fit`
+    is given `prior="equal"`.
 
     >>> (classify(chain()) |> fit(["abab", "aabb"], labels=["fast", "slow"])).labels
     ["fast", "slow"]
@@ -35,10 +36,11 @@ def _labeller(model: Model, name: str) -> Labeller:
 
 @verb
 def predict(model: Model, data: Any, *, scores: bool = False) -> Any:
-    """The label whose model scores highest: one for a single item, or a list for several.
+    """The most probable label: one for a single item, or a list for several.
 
     The label is none where the best are tied or all are impossible. `scores=true` gives a table
-    with the `label` and each class's score, or for a single item, one such row.
+    with the `label` and each class's score, or for a single item, one such row. A score is the
+    log-likelihood, plus the log of the class's share where the shares differ.
 
     >>> classify(chain()) |> fit(["abab", "aabb"], labels=["fast", "slow"]) |> predict("baba")
     "fast"

@@ -15,6 +15,7 @@ from mmmlang.library.model import Model
 from mmmlang.library.registry import verb
 from mmmlang.library.requests import Result, refuse_others
 from mmmlang.library.table import Table
+from mmmlang.library.verbs.reading import as_data
 from mmmlang.runtime.emissions import emission_kinds
 
 Emit = Annotated[str, lambda value, name: choice(("symbols", *emission_kinds()))(value, name)]
@@ -35,7 +36,9 @@ def hmm(
     """A hidden Markov model: one to fit, or one from arrays.
 
     To fit, it has 2 `states` (or as many as `fit` is told the names of) and is ergodic. `emit` is
-    "symbols" (the default), "poisson" or "normal". A "left-right" one starts in its first state,
+    "symbols", "poisson" or "normal"; left out, it is "normal" if the data are measurements.
+
+    A "left-right" one starts in its first state,
     and stays or moves on by one. A "skipping" one starts in any state, and may also move on by
     two. Normal vectors have a diagonal `covariance` unless it is "full"; `shrink` moves each
     state's that far toward the average state's.
@@ -47,9 +50,7 @@ def hmm(
     {a: 1, b: 0}
     """
     if start is None and transitions is None and emissions is None:
-        return UntrainedHmm(
-            states, emit or "symbols", topology or "ergodic", covariance, shrink or 0.0
-        )
+        return UntrainedHmm(states, emit, topology or "ergodic", covariance, shrink or 0.0)
     unused = {"topology": topology, "covariance": covariance, "shrink": shrink}
     refuse_others(unused, (), "an hmm from arrays")
     model = hmm_from_arrays(start, transitions, emissions, emit)
@@ -85,6 +86,7 @@ def decode(
     >>> parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }") |> decode("aab")
     ["x", "x", "y"]
     """
+    data = as_data(model, data)
     if paths is None:
         return _hidden(model, "decode")._decode(data, method, states)
     if method == "chainwise":
@@ -102,7 +104,7 @@ def posterior(model: Model, data: Any, *, future: bool = True, states: Any = Non
     >>> parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }") |> posterior("ab")
     [[0.9, 0.1], [0.1, 0.9]]
     """
-    return _hidden(model, "posterior")._posterior(data, future, states)
+    return _hidden(model, "posterior")._posterior(as_data(model, data), future, states)
 
 
 @dataclass(frozen=True, repr=False)
@@ -147,4 +149,6 @@ def trellis(model: Model, data: Any) -> Trellis:
     """
     if not isinstance(model, Hmm):
         raise model._cannot("trellis")
-    return Trellis(model.states, *model._inference(model._one(data, "data")).trellis())
+    return Trellis(
+        model.states, *model._inference(model._one(as_data(model, data), "data")).trellis()
+    )

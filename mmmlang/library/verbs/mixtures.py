@@ -14,6 +14,7 @@ from mmmlang.library.mixture import Observed
 from mmmlang.library.model import Model
 from mmmlang.library.registry import verb
 from mmmlang.library.requests import refuse_others
+from mmmlang.library.verbs.reading import as_data
 
 
 def _lags(given: Any, name: str) -> list[int]:
@@ -96,4 +97,4 @@ def influence(
     """
     if not isinstance(model, Observed | Coupled):
         raise model._cannot("influence")
-    return model._influence(data, method)
+    return model._influence(as_data(model, data), method)

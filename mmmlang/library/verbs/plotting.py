@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from mmmlang.library.arguments import FilePath
 from mmmlang.library.registry import verb
+from mmmlang.library.verbs.reading import as_data
 
 
 @verb
@@ -30,4 +31,5 @@ def plot(
     from mmmlang.formats.figure import render
     from mmmlang.library.pictures import picture_of
 
+    data = as_data(x, data)
     render(*picture_of(x, data, kind, title), None if path is None else Path(path))

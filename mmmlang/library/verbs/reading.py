@@ -29,6 +29,9 @@ _FOREIGN_FORMATS = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers", ".parquet"), "export it as CSV"),
     **dict.fromkeys((".gz", ".zip", ".bz2", ".xz"), "unpack it first"),
 }
+_FILE_NAME = re.compile(
+    r"[^\n]{0,200}\w\.(csv|tsv|txt|jsonl?|fasta|npy|midi?|xlsx|parquet|gz)", re.IGNORECASE
+)
 _NOT_DATA = re.compile(
     r"(readme|licen[cs]e|copying)(\.\w+)?|thumbs\.db|desktop\.ini", re.IGNORECASE
 )
@@ -105,9 +108,11 @@ def as_data(model: Model, data: Any, to_learn: bool = False) -> Any:
     exists = os.path.exists(os.path.expanduser(data))  # noqa: PTH110, PTH111 (Path's can raise)
     if (has_slash and exists) or (to_learn and re.fullmatch(r"\S+/", data)):
         return read(data)
-    if to_learn and exists:
-        hint = f'write read("{data}") for its data, or a list of the letters'
+    hint = f'write read("{data}") for its data, or steps("{data}") for the letters'
+    if exists:
         raise MmmError(f"{data!r} could be letters or the folder or file of that name", hint=hint)
+    if _FILE_NAME.fullmatch(data):
+        raise MmmError(f"{data!r} looks like the name of a file, and there is none", hint=hint)
     return data
 
 

@@ -11,6 +11,7 @@ from mmmlang.library.data import is_sequence
 from mmmlang.library.model import Model
 from mmmlang.library.registry import verb
 from mmmlang.library.requests import SampleOptions
+from mmmlang.library.shapes import several
 from mmmlang.library.stream import Stream
 
 _fraction = get_args(Fraction)[1]
@@ -46,10 +47,14 @@ def sample(
     """
     options = SampleOptions(seed, after, order, states)
     if pin is None:
-        return model._sample(n, count, options)
-    from mmmlang.library.pinning import sample_pinned
+        drawn = model._sample(n, count, options)
+    else:
+        from mmmlang.library.pinning import sample_pinned
 
-    return sample_pinned(model, n, count, options, pin)
+        drawn = sample_pinned(model, n, count, options, pin)
+    if count is None:
+        return drawn
+    return tuple(map(several, drawn)) if states else several(drawn)
 
 
 @verb

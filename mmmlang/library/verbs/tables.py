@@ -12,6 +12,7 @@ from mmmlang.library.operators import native
 from mmmlang.library.photos import Photos
 from mmmlang.library.registry import uncollected, verb
 from mmmlang.library.seeds import generator
+from mmmlang.library.shapes import Several, is_one_column, is_several
 from mmmlang.library.stream import Stream
 from mmmlang.library.table import Groups, Table
 
@@ -90,7 +91,7 @@ def split(data: Any, fraction: Fraction, *, seed: Seed | None = None, by: Any = 
         data = _of_columns(data)
     elif isinstance(data, Photos):
         by = [label or "" for label in data.labels] if by is None else by
-    elif not isinstance(data, str | np.ndarray | Table | Groups):
+    elif not isinstance(data, str | list | np.ndarray | Table | Groups):
         data = items(data, "data")
     units: list[list[int]] | None = None
     if isinstance(by, str):
@@ -118,6 +119,8 @@ def split(data: Any, fraction: Fraction, *, seed: Seed | None = None, by: Any = 
 
 
 def _holds_sequences(data: Any) -> bool:
+    if isinstance(data, list | np.ndarray) and is_one_column(data):
+        return False
     if isinstance(data, np.ndarray) and data.dtype != object:
         return data.ndim > 1
     # One item of each type is enough to ask.
@@ -135,4 +138,7 @@ def _share(size: int, fraction: float) -> int:
 def _picked(data: Any, positions: list[int]) -> Any:
     if isinstance(data, Table | Groups | Photos):
         return data.rows(positions) if isinstance(data, Table) else data.pick(positions)
-    return data[positions] if isinstance(data, np.ndarray) else [data[i] for i in positions]
+    if isinstance(data, np.ndarray):
+        return data[positions]
+    picked = [data[i] for i in positions]
+    return Several(picked) if is_several(data) else picked
