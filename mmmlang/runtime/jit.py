@@ -6,7 +6,6 @@ compiled with it.
 
 import contextlib
 import sys
-import threading
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
 
-from mmmlang.runtime import vectors
+from mmmlang.runtime import interrupts, vectors
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -28,7 +27,6 @@ _SECONDS_PER_OPERATION = 2e-7
 _repeats: ContextVar[float] = ContextVar("repeats", default=1)
 _spent: Counter[object] = Counter()  # operations, by kernel
 _compiled: dict[object, Any] = {}
-_compiling = threading.RLock()
 
 
 def fast(kernel: Kernel, operations: float) -> Kernel:
@@ -73,7 +71,7 @@ def lean(kernel: Kernel) -> Kernel:
 
 def compiled(kernel: Kernel) -> Kernel:
     if kernel not in _compiled:
-        with _compiling:
+        with interrupts.sheltered():
             _compiled[kernel] = _compiled.get(kernel) or _compile(kernel)
     return _compiled[kernel]  # type: ignore[no-any-return]
 
@@ -81,6 +79,10 @@ def compiled(kernel: Kernel) -> Kernel:
 def _compile(kernel: Any) -> Any:
     import numba
 
+    from mmmlang.runtime.numba_internals import dispatcher_for
+
+    if numba.config.DISABLE_JIT:
+        return kernel
     if kernel.__module__ == vectors.__name__:
         from mmmlang.runtime.vector_registers import REGISTER_FORMS
 
@@ -93,17 +95,14 @@ def _compile(kernel: Any) -> Any:
     # numba checks only the kernel's own file for changes, so its cache is named for all of them.
     sources = b"".join(Path(file).read_bytes() for file in sorted(_files(kernel)))
     twin.__qualname__ = f"{kernel.__name__}_{zlib.crc32(sources):08x}"
-    options = {
-        "nogil": True,
-        "error_model": "numpy",
-        "fastmath": {"reassoc", "contract"},
-        "forceinline": getattr(kernel, "is_inlined", False),
-        "_nrt": not getattr(kernel, "is_lean", False),
-    }
-    try:
-        return numba.njit(cache=True, **options)(twin)
-    except RuntimeError:  # no folder is writable
-        return numba.njit(**options)(twin)
+    return dispatcher_for(
+        twin,
+        counts_references=not getattr(kernel, "is_lean", False),
+        nogil=True,
+        error_model="numpy",
+        fastmath={"reassoc", "contract"},
+        forceinline=getattr(kernel, "is_inlined", False),
+    )
 
 
 def _helpers(kernel: Any) -> dict[str, Any]:
@@ -114,6 +113,7 @@ def _helpers(kernel: Any) -> dict[str, Any]:
 def _files(kernel: Any) -> set[str]:
     own = {
         __file__,
+        str(Path(__file__).with_name("numba_internals.py")),
         str(Path(__file__).with_name("vector_registers.py")),
         sys.modules[kernel.__module__].__file__ or "",
     }

@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from mmmlang.runtime import jit
+from mmmlang.runtime.interrupts import WAKE_EVERY
 from mmmlang.runtime.workers import JOB_SETTINGS, is_in_job, wanted_workers
 
 Job = TypeVar("Job")
@@ -36,6 +37,14 @@ def _cores() -> int:
 def _serve() -> None:
     while True:
         _inbox.get()()
+
+
+def _next_in(results: "queue.SimpleQueue[Result]") -> Result:
+    while True:
+        try:
+            return results.get(timeout=WAKE_EVERY)
+        except queue.Empty:
+            continue
 
 
 def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], seconds: float) -> list[Result]:
@@ -78,7 +87,7 @@ def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], seconds: flo
                 _inbox.put(drain)
             if not waits:
                 drain()
-            outcomes = sorted((done.get() for _ in jobs), key=lambda outcome: outcome[0])
+            outcomes = sorted((_next_in(done) for _ in jobs), key=lambda outcome: outcome[0])
     finally:
         todo.clear()
     for _, _, error in outcomes:

@@ -8,10 +8,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from mmmlang.runtime import vectors
+from mmmlang.runtime.numba_internals import cgutils, value_of
 
 # Adding this rounds to a whole number k, and leaves the exponent field of 2**k in the lowest bits.
 _ROUNDER = 1.5 * 2**52 + 1023
@@ -80,7 +80,7 @@ def scratch(typing: Any, shape: Any, rows: Any, columns: Any) -> Any:
             itemsize=item,
             meminfo=None,
         )
-        return array._getvalue()
+        return value_of(array)
 
     return kind(shape, types.intp, types.intp), emit
 
