@@ -1,10 +1,8 @@
 """What `--jobs` and `--cluster` mean to joblib."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 
-from mmmlang import __version__
 from mmmlang.errors import MmmError
 from mmmlang.limits import Limit
 
@@ -28,11 +26,12 @@ def using_workers(jobs: int | None, address: str | None) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _connection(address: str) -> Iterator[None]:
-    import importlib.metadata
     import logging
 
     try:
         from distributed import Client
+
+        from mmmlang.runtime.dask_backend import DaskBackend
     except ImportError:
         hint = "install mmmlang with its extra: pip install '.[cluster]'"
         raise MmmError("--cluster needs Dask", hint=hint) from None
@@ -48,8 +47,5 @@ def _connection(address: str) -> Iterator[None]:
         except TimeoutError:
             hint = f"start one with: dask worker {address}"
             raise MmmError(f"the cluster at {address!r} has no workers", hint=hint) from None
-        asked = functools.partial(importlib.metadata.version, "mmmlang")
-        for worker, version in client.run(asked, on_error="return").items():
-            if version != __version__:
-                raise MmmError(f"the worker at {worker} does not have mmmlang {__version__}")
+        DaskBackend(client).check_workers()
         yield

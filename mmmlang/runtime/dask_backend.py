@@ -7,16 +7,25 @@ that Dask has given up on. And with one worker it runs jobs here, where their da
 import asyncio
 import contextlib
 import warnings
+import weakref
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
+from functools import partial
 from typing import Any
 
+import cloudpickle
 from distributed import KilledWorker
 from joblib import ParallelBackendBase
 
+from mmmlang import __version__
 from mmmlang.errors import MmmError
+from mmmlang.runtime.interrupts import WAKE_EVERY
+from mmmlang.runtime.joblib_internals import only_call_in
+from mmmlang.runtime.workers import unloadable_job
 
 _CUT_OFF = (CancelledError, asyncio.CancelledError, OSError)
+
+_checked_clients: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 class DaskBackend(ParallelBackendBase):  # type: ignore[misc]
@@ -29,15 +38,37 @@ class DaskBackend(ParallelBackendBase):  # type: ignore[misc]
     def effective_n_jobs(self, n_jobs: int) -> int:
         return max(2, n_jobs)
 
+    def check_workers(self) -> None:
+        """Refuses a cluster with another version of mmmlang, or none. A client is asked once."""
+
+        def version() -> str | None:  # local, so that it travels whole and needs no import
+            try:
+                import mmmlang
+            except ImportError:
+                return None
+            return mmmlang.__version__
+
+        if self._client in _checked_clients:
+            return
+        with self._explained():
+            asking = partial(self._client.run, version, on_error="ignore")
+            versions = _result_of(self._awaited(asking))
+        for worker, found in versions.items():
+            if found != __version__:
+                raise MmmError(f"the worker at {worker} does not have mmmlang {__version__}")
+        if versions:
+            _checked_clients.add(self._client)
+
     def held(self, function: Callable[..., Any], argument: Any) -> Any:
         """A result that stays on a worker. If that dies, the scheduler makes it again."""
         with self._explained():
-            job = self._start(function, argument)
-            self._awaited(job.exception).result()
+            job = self._start(partial(function, argument))
+            if error := _result_of(self._awaited(job.exception)):
+                raise error
         return job
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future[Any]:
-        [(function, arguments, _)] = func.items
+        function, arguments = only_call_in(func)
         with self._explained():
             outcome = self._awaited(self._start(function, *arguments).result)
         outcome.add_done_callback(callback)
@@ -48,8 +79,16 @@ class DaskBackend(ParallelBackendBase):  # type: ignore[misc]
             return [out.result()]
 
     def _start(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Dask never answers for a job that it cannot unpack, so the job unpacks itself."""
+
+        def unpack_and_run(packed: bytes, *shared: Any) -> Any:  # local, as `version` is
+            from cloudpickle import loads
+
+            return loads(packed)(*shared)
+
+        packed = cloudpickle.dumps(function)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large task
-            return self._client.submit(function, *arguments, pure=False)
+            return self._client.submit(unpack_and_run, packed, *arguments, pure=False)
 
     def _awaited(self, call: Callable[[], Awaitable[Any]]) -> Future[Any]:
         """A task of the client's loop ends with it. Dask's blocking calls may wait for ever."""
@@ -69,8 +108,16 @@ class DaskBackend(ParallelBackendBase):  # type: ignore[misc]
         except KilledWorker:
             hint = "it may need more memory than a worker has"
             raise MmmError("a job ended every worker that took it", hint=hint) from None
+        except ImportError as error:
+            raise unloadable_job(str(error)) from None
         except (Exception, asyncio.CancelledError) as error:
             # What a closing client raises depends on how far it has got.
             if self._client.status == "running" and not isinstance(error, _CUT_OFF):
                 raise
             raise MmmError("the connection to the cluster was lost") from None
+
+
+def _result_of(future: Future[Any]) -> Any:
+    while not future.done():
+        wait([future], timeout=WAKE_EVERY)
+    return future.result()

@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 
 from mmmlang.errors import MmmError
 from mmmlang.runtime import jit
+from mmmlang.runtime.joblib_internals import Context, active_context
 
 Result = TypeVar("Result")
 
@@ -49,18 +50,16 @@ def wanted_workers() -> int | None:
         return None
     import joblib
 
-    wanted = joblib.parallel.get_active_backend()[1]
+    wanted = active_context().n_jobs
     return wanted and (wanted if wanted > 0 else max(1, joblib.cpu_count() + 1 + wanted))
 
 
-def remote_backend() -> Any:
-    """joblib's backend, if its jobs leave this process."""
+def remote_backend() -> Context | None:
+    """joblib's context, if its jobs leave this process."""
     if "joblib" not in sys.modules or is_in_job():
         return None
-    import joblib
-
-    backend = joblib.parallel.get_active_backend(prefer="threads")[0]
-    return None if getattr(backend, "supports_sharedmem", False) else backend
+    context = active_context(prefer="threads")
+    return None if context.shares_memory else context
 
 
 @dataclass(repr=False)
@@ -72,11 +71,13 @@ class Kept:
 
 def cluster() -> Any:
     """The backend for the Dask cluster that joblib's context names, if it names one."""
-    if (client := getattr(remote_backend(), "client", None)) is None:
+    if (context := remote_backend()) is None or context.dask_client is None:
         return None
     from mmmlang.runtime.dask_backend import DaskBackend
 
-    return DaskBackend(client)
+    backend = DaskBackend(context.dask_client)
+    backend.check_workers()
+    return backend
 
 
 def kept(value: Any) -> Any:
@@ -191,14 +192,21 @@ def _ignore_ctrl_c() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
+def unloadable_job(reason: str) -> MmmError:
+    hint = "each worker needs the same modules as this program"
+    return MmmError(f"a worker cannot load its job ({reason})", hint=hint)
+
+
 def _through_joblib(
     work: Callable[..., Result], jobs: Sequence[Any], shared: Sequence[Any], **options: Any
 ) -> Iterator[Result]:
+    from concurrent.futures import BrokenExecutor
+
     import joblib
 
     if backend := cluster():
         options = {"backend": backend, "pre_dispatch": "all"}
-    elif getattr(joblib.parallel.get_active_backend()[0], "uses_threads", False):
+    elif active_context().uses_threads:
         options = {}
     parallel = joblib.Parallel(
         wanted_workers() or -1, return_as="generator", batch_size=1, **options
@@ -208,7 +216,10 @@ def _through_joblib(
     try:
         for result in results:  # noqa: UP028 (`yield from` would close them itself)
             yield result
-    except joblib.externals.loky.BrokenProcessPool:
+    except BrokenExecutor as error:
+        if error.__cause__ is not None:  # a worker's traceback, whose last line says why
+            reason = str(error.__cause__).strip('"\n').splitlines()[-1]
+            raise unloadable_job(reason) from None
         hint = "it may have run out of memory; --jobs 1 uses less"
         raise MmmError("a worker process ended in the middle of a job", hint=hint) from None
     finally:
