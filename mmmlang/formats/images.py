@@ -1,5 +1,7 @@
 """Photos, from files to small upright RGB arrays."""
 
+import contextlib
+import unicodedata
 import warnings
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,21 @@ from mmmlang.limits import Limit
 PIXELS = Limit(120_000_000, "pixels in a photo")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".pgm", ".pnm", ".bmp", ".webp")
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP")
+_ORIENTATION_TAG = 0x0112
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
+
+
+def composed(name: str) -> str:
+    """macOS stores an accented letter of a name as two characters. Typed, it is one."""
+    return unicodedata.normalize("NFC", name)
 
 
 def photos_in(folder: Path) -> list[tuple[Path, str | None]]:
@@ -23,7 +40,7 @@ def photos_in(folder: Path) -> list[tuple[Path, str | None]]:
         entries = sorted(folder.iterdir())
         inner = [path for each in entries if each.is_dir() for path in sorted(each.rglob("*"))]
         for paths in (inner, entries):
-            routes = {path: path.relative_to(folder).parts for path in paths}
+            routes = {path: tuple(map(composed, path.relative_to(folder).parts)) for path in paths}
             found = [
                 (path, route[0] if len(route) > 1 else None)
                 for path, route in routes.items()
@@ -31,7 +48,7 @@ def photos_in(folder: Path) -> list[tuple[Path, str | None]]:
                 if not any(name.startswith(".") for name in route)
             ]
             if found:
-                return found
+                return sorted(found, key=lambda photo: routes[photo[0]])
     except FileNotFoundError:
         hint = did_you_mean(str(folder), map(str, folder.parent.glob("*")))
         raise MmmError(f"there is no folder {str(folder)!r}", hint=hint) from None
@@ -61,9 +78,9 @@ def read_photo(path: Path, side: int) -> Array:
 
 def pixels_of(image: Any, side: int) -> Array:
     """A Pillow image, upright and at most `side` pixels each way. What is transparent is white."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
-    image = ImageOps.exif_transpose(image)
+    image = _upright(image)
     if image.mode.startswith("I"):  # 16 bits, which `convert` would clip
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     mode = "RGBA" if image.has_transparency_data else "RGB"
@@ -72,3 +89,14 @@ def pixels_of(image: Any, side: int) -> Array:
     if mode == "RGBA":
         image = Image.alpha_composite(Image.new(mode, image.size, "white"), image).convert("RGB")
     return np.asarray(image)
+
+
+def _upright(image: Any) -> Any:
+    """A copy. Pillow's `exif_transpose` also rewrites every other tag, and fails on an odd one."""
+    from PIL import Image
+
+    image.load()
+    turn = None
+    with contextlib.suppress(Exception):  # whatever is wrong with the tags, the pixels are good
+        turn = _TURNS.get(image.getexif().get(_ORIENTATION_TAG))
+    return image.transpose(Image.Transpose[turn]) if turn else image.copy()

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from mmmlang.errors import MmmError, counted, one_of
+from mmmlang.formats.images import composed
 from mmmlang.ir.pipeline import MODELS
 from mmmlang.library.arguments import FilePath, Items, Positive, Seed, wrong
 from mmmlang.library.display import show
@@ -28,7 +29,7 @@ MODELS.update(hmm=hmm, chain=chain, mixed=mixed)
 def _chosen(classes: Any, known: list[Any]) -> list[Any]:
     if classes is None:
         return known
-    names = list(dict.fromkeys(map(show, classes)))
+    names = list(dict.fromkeys(composed(show(name)) for name in classes))
     for name in names:
         if name not in known:
             raise MmmError(f"there is no class {name!r}", hint=one_of(name, map(show, known)))
