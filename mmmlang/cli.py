@@ -3,13 +3,11 @@
 import argparse
 import atexit
 import gc
-import io
-import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mmmlang import __version__
+from mmmlang import __version__, streams
 from mmmlang.errors import MmmError, Source, one_of
 
 _USAGE = """\
@@ -25,14 +23,12 @@ mmm                                    start the REPL, or run piped input as a s
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
+        streams.leave_ascii_locale()
         atexit.register(gc.freeze)  # a last collection over numba's objects would take 0.2 s
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # None, if it was closed
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    command = _COMMANDS.get(arguments[0]) if arguments else None
+    streams.prepare()
     try:
-        status = command(arguments[1:]) if command else _run(arguments)
+        status = _dispatch(arguments)
         sys.stdout.flush()
         return status
     except MmmError as error:
@@ -41,13 +37,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain there.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    finally:
+        streams.flush_or_discard()
+
+
+def _dispatch(arguments: list[str]) -> int:
+    command = _COMMANDS.get(arguments[0]) if arguments else None
+    try:
+        return command(arguments[1:]) if command else _run(arguments)
+    except SystemExit:  # argparse has printed, perhaps the help or the version
+        sys.stdout.flush()
+        raise
 
 
 def _report(error: MmmError) -> None:
-    sys.stdout.flush()
+    streams.flush_or_discard()
     print(f"error: {error}", file=sys.stderr)
 
 
