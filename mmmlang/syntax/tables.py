@@ -1,6 +1,7 @@
 """Keeps the parser's tables between runs, since building them takes longer than most scripts.
 
 Lark's own cache is a pickle in the shared temporary folder. This is JSON, beside the bytecode.
+That is all that we use of Lark's private parts. pyproject.toml allows only releases that have them.
 """
 
 import contextlib
@@ -21,7 +22,7 @@ def parser_for(start: str, **options: Any) -> lark.Lark:
     folder = resources.folder("grammar")
     grammar = (folder / "mmm.lark").read_bytes()
     path = folder / "__pycache__" / f"{start}-{zlib.crc32(grammar):08x}-{lark.__version__}.json"
-    with contextlib.suppress(OSError, ValueError):
+    with contextlib.suppress(Exception):  # tables that do not load, for any reason, are rebuilt
         stored = json.loads(path.read_bytes(), object_hook=_with_numbered_keys)
         stored["data"]["options"] |= options
         return lark.Lark.load(stored)
