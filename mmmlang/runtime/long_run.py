@@ -3,20 +3,18 @@
 Both come down to one question: how often is each state visited before the chain leaves a set?
 """
 
-from typing import Any, TypeAlias
+import contextlib
+from collections.abc import Iterator
 
 import numpy as np
 
-from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Flags, Floats, Ints, owners_of
 from mmmlang.runtime.contexts import Successors
-
-Matrix: TypeAlias = Any  # a numpy array while it is small, and then scipy's sparse one
+from mmmlang.runtime.visits import Matrix, plain_visits, wide_visits
+from mmmlang.runtime.wide import Wide, joined, widen
 
 _LARGEST_WITHOUT_SCIPY = 128
 _LARGEST_DENSE = 500
-_LARGEST_FACTORED_FIRST = 3000
-_UNSOLVABLE = "this chain's weights differ too much in size to solve its long run"
 
 
 def _matrix(chain: Successors) -> Matrix:
@@ -26,9 +24,9 @@ def _matrix(chain: Successors) -> Matrix:
         return np.bincount(cells, chain.chance, size * size).reshape(size, size)
     from scipy import sparse
 
-    matrix = sparse.csr_array(
-        (chain.chance, chain.target, chain.starts), shape=(size, size), copy=True
-    )
+    # Before SciPy 1.15, shortest paths take only 32-bit indices.
+    indices = chain.target.astype(np.int32), chain.starts.astype(np.int32)
+    matrix = sparse.csr_array((chain.chance.copy(), *indices), shape=(size, size))
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix
@@ -36,7 +34,7 @@ def _matrix(chain: Successors) -> Matrix:
 
 def _leads_to(matrix: Floats) -> Flags:
     """From x to, in any number of steps. Each squaring doubles the steps that are covered."""
-    links = np.sign(matrix + np.eye(len(matrix)), dtype=np.float32)
+    links = (matrix + np.eye(len(matrix)) > 0).astype(np.float32)
     for _ in range(len(matrix).bit_length()):
         if links.all():
             break
@@ -54,63 +52,6 @@ def _classes(matrix: Matrix) -> Ints:
     return np.asarray(csgraph.connected_components(matrix, connection="strong")[1])
 
 
-def _visits(matrix: Matrix, leak: Floats, inside: Flags, start: Floats) -> Floats:
-    """Expected visits to each state while the chain stays `inside`, which it must surely leave.
-
-    `leak` is the chance of leaving other than by `matrix`. The diagonal is built from what leaves a
-    state, never as 1 - stay, which would lose a weight such as 1e-20.
-    """
-    visits = np.zeros(len(inside))
-    if not start[inside].any():
-        return visits
-    rows = matrix[inside]
-    leak = leak[inside] + rows @ (~inside).astype(np.float64)
-    solve = _eliminate if len(leak) <= _LARGEST_DENSE else _solve_sparse
-    with np.errstate(all="ignore"):
-        visits[inside] = solve(rows[:, inside], leak, start[inside])
-        if not np.isfinite(visits.sum()):
-            raise MmmError(_UNSOLVABLE)
-    return visits
-
-
-def _eliminate(moves: Matrix, leak: Floats, start: Floats) -> Floats:
-    """Grassmann, Taksar and Heyman's elimination: no subtraction, so no cancellation."""
-    size = len(leak)
-    # The start is a state that nothing enters, and the outside is one that nothing leaves.
-    dense = np.zeros((size + 1, size + 1))
-    dense[1:, 1:] = moves if isinstance(moves, np.ndarray) else moves.toarray()
-    dense[0, 1:], dense[1:, 0] = start, leak
-    for state in range(size, 0, -1):
-        onward, inward = dense[state, :state], dense[:state, state]
-        dense[state, state] = leaving = np.add.reduce(onward)
-        dense[:state, :state] += inward[:, None] * (onward / leaving)
-    visits = np.ones(size + 1)
-    for state in range(1, size + 1):
-        visits[state] = visits[:state] @ dense[:state, state] / dense[state, state]
-    return visits[1:]
-
-
-def _solve_sparse(moves: Matrix, leak: Floats, start: Floats) -> Floats:
-    from scipy import sparse
-    from scipy.sparse import linalg
-
-    moves = sparse.csr_array(moves - sparse.diags_array(moves.diagonal()))
-    leaving = moves.sum(axis=1) + leak
-    jumps = sparse.diags_array(1 / leaving) @ moves
-    system = sparse.csr_array(sparse.eye_array(len(leak)) - jumps.T)
-    # Factoring fills in hopelessly on a well-mixed chain, and iterating crawls on a long cycle.
-    if len(leak) > _LARGEST_FACTORED_FIRST:
-        guess = np.full(len(leak), start.mean())
-        found, _ = linalg.bicgstab(system, start, guess, rtol=1e-14, maxiter=500)
-        if np.abs(system @ found - start).sum() <= 1e-9 * start.sum():
-            return np.asarray(np.maximum(found, 0) / leaving)
-    try:
-        factors = linalg.splu(system.tocsc())
-    except RuntimeError:
-        raise MmmError(_UNSOLVABLE) from None
-    return np.asarray(np.maximum(factors.solve(start), 0) / leaving)
-
-
 def state_shares(chain: Successors) -> Floats:
     """The long-run share of each state, for periodic and reducible chains too."""
     matrix, size = _matrix(chain), len(chain.start)
@@ -118,8 +59,9 @@ def state_shares(chain: Successors) -> Floats:
     is_left = np.zeros(size, np.bool_)
     is_left[group[sources[group[sources] != group[targets]]]] = True
     transient = is_left[group]
-    nothing = np.zeros(size)
-    arrivals = chain.start + _visits(matrix, nothing, transient, chain.start) @ matrix
+    arrivals = chain.start
+    if transient.any():
+        arrivals = arrivals + _exits(matrix, transient, chain.start)
     weight = np.bincount(group, arrivals * ~transient)
 
     # Within a closed class, shares follow the visits between returns to any one of its states.
@@ -127,12 +69,33 @@ def state_shares(chain: Successors) -> Floats:
     anchors = np.zeros(size, np.bool_)
     anchors[busiest_first[np.unique(group[busiest_first], return_index=True)[1]]] = True
     anchors &= ~transient
-    visits = anchors + _visits(
-        matrix, nothing, ~transient & ~anchors, anchors.astype(float) @ matrix
-    )
-    totals = np.bincount(group, visits)
-    shares = visits * np.divide(weight, totals, out=np.zeros(len(totals)), where=totals > 0)[group]
+    shares = _shares_within(matrix, ~transient & ~anchors, anchors, group) * weight[group]
     return np.asarray(shares / shares.sum())
+
+
+def _exits(matrix: Matrix, inside: Flags, start: Floats) -> Floats:
+    """The chance of leaving `inside` by each state beyond it."""
+    nothing = np.zeros(len(inside))
+    with _if_floats_suffice():
+        if _is_small(inside):
+            return np.asarray((plain_visits(matrix, nothing, inside, start) @ matrix) * ~inside)
+    visits = wide_visits(matrix, nothing, inside, widen(start))
+    sources, targets = matrix.nonzero()
+    chances = matrix[sources, targets] if isinstance(matrix, np.ndarray) else matrix.data
+    flows = visits.at(sources).times(widen(chances * ~inside[targets]))
+    return np.bincount(targets, flows.floats(), len(inside))
+
+
+def _shares_within(matrix: Matrix, others: Flags, anchors: Flags, group: Ints) -> Floats:
+    """Each state's share of its closed class, which is made of one anchor and some others."""
+    nothing, start = np.zeros(len(group)), anchors.astype(float) @ matrix
+    with _if_floats_suffice():
+        if _is_small(others):
+            plain = anchors + plain_visits(matrix, nothing, others, start)
+            return np.asarray(plain / np.maximum(np.bincount(group, plain), 1)[group])
+    visits = wide_visits(matrix, nothing, others, widen(start))
+    visits.put(~others, widen(np.ones(1)))
+    return visits.over(visits.sums(group, len(group)).at(group)).floats()
 
 
 def edge_shares(chain: Successors) -> Floats:
@@ -151,13 +114,38 @@ def symbol_arrival(chain: Successors, wanted: Flags, end: int | None) -> tuple[f
     hit = np.bincount(sources, chain.chance * wanted[chain.symbol], size)
     leak = np.bincount(sources, chain.chance * stops, size)
     hopeful = _can_reach(matrix, np.flatnonzero(hit))
-    visits = _visits(matrix, leak, hopeful, chain.start)
-    probability = float(visits @ hit)
-    if probability == 0:
+    if not chain.start[hopeful].any():
         return 0.0, np.inf
-    scale = visits.max()  # visits of visits could overflow
-    steps = _visits(matrix, leak, hopeful, visits / scale) @ hit / probability * scale
-    return min(probability, 1.0), float(steps)
+    # Failure is summed apart from success, so that a sure arrival is exactly 1.
+    fails = np.where(stops, ~wanted[chain.symbol], ~hopeful[chain.target])
+    miss, hopeless = np.bincount(sources, chain.chance * fails, size), chain.start @ ~hopeful
+    with _if_floats_suffice():
+        if _is_small(hopeful):
+            plain = plain_visits(matrix, leak, hopeful, chain.start)
+            won, lost = plain @ hit, plain @ miss + hopeless
+            steps = plain_visits(matrix, leak, hopeful, plain) @ hit / won
+            return float(won / (won + lost)), float(steps)
+    visits = wide_visits(matrix, leak, hopeful, widen(chain.start))
+    wins = _total(visits, hit)
+    outcomes = joined(wins, _total(visits, miss), widen(np.array([hopeless])))
+    probability = wins.over(_total(outcomes, np.ones(3)))
+    mean_steps = _total(wide_visits(matrix, leak, hopeful, visits), hit).over(wins)
+    return probability.floats().item(), mean_steps.floats().item()
+
+
+def _total(visits: Wide, chances: Floats) -> Wide:
+    return visits.times(widen(chances)).sums(np.zeros(len(chances), np.int64), 1)
+
+
+def _is_small(inside: Flags) -> bool:
+    return bool(np.count_nonzero(inside) <= _LARGEST_DENSE)
+
+
+@contextlib.contextmanager
+def _if_floats_suffice() -> Iterator[None]:
+    """Abandons its block at the first number that is too large or too small for a float."""
+    with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
+        yield
 
 
 def _can_reach(matrix: Matrix, goals: Ints) -> Flags:

@@ -133,11 +133,11 @@ def test_faults_in_data(call, said):
     assert said in str(caught.value)
 
 
-def test_extreme_weights_give_an_answer_or_a_refusal():
+def test_extreme_weights_give_an_answer():
     huge = mmm.parse('chain m with smooth="kneser-ney" { [a b] :{a=1e308|b=1e308} }')
     assert huge.next() == pytest.approx({"a": 0.5, "b": 0.5})
-    with pytest.raises(mmm.MmmError, match="differ too much in size"):
-        mmm.parse("[a b] :{a=1} a:{a=1|b=1e-320}").reach("b")
+    slow = mmm.parse("[a b] :{a=1} a:{a=1|b=1e-320}").reach("b")
+    assert (slow.probability, slow.steps) == (1, math.inf)
 
 
 def test_compare_by_hand():

@@ -5,16 +5,18 @@ import pytest
 from chain_oracle import KneserNey, counted_oracle, random_oracle
 
 import mmmlang as mmm
-from mmmlang.runtime import long_run
+from mmmlang.runtime import long_run, visits
 
 
-@pytest.fixture(params=["dense", "factored", "iterated"])
+@pytest.fixture(params=["dense", "eliminated", "iterated"])
 def each_solver(request, monkeypatch):
     if request.param != "dense":
         monkeypatch.setattr(long_run, "_LARGEST_DENSE", 0)
         monkeypatch.setattr(long_run, "_LARGEST_WITHOUT_SCIPY", 0)
     if request.param == "iterated":
-        monkeypatch.setattr(long_run, "_LARGEST_FACTORED_FIRST", 0)
+        monkeypatch.setattr(visits, "_LARGEST_ELIMINATED_FIRST", 0)
+        monkeypatch.setattr(visits, "_HARMLESS_GROWTH", -1)
+        monkeypatch.setattr(visits, "_is_narrow", lambda _: False)
 
 
 def check(model, oracle):
