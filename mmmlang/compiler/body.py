@@ -94,19 +94,24 @@ class Body:
 
     def listed(self, option: str) -> tuple[list[tree.Literal | tree.Name], Span] | None:
         """The items of an option such as `final=[buy, "quit"]` and its place, if it is given."""
-        for name, value in self._declaration.options:
-            if name.text != option:
-                continue
-            if not isinstance(value, tree.Operation) or value.operator != "list":
-                hint = f"put it in square brackets: {option}=[...]"
-                raise MmmError(f"{option} must be a list", (value or name).span, hint)
-            items = []
-            for item in value.operands:
-                if not isinstance(item, tree.Literal | tree.Name):
-                    raise MmmError("a declaration holds literals only", item.span)
-                items.append(item)
-            return items, value.span
-        return None
+        written = self.written_option(option)
+        return None if written is None else (literal_items(written, option), written.span)
+
+    def written_option(self, option: str) -> tree.Expression | None:
+        given = self._declaration.options
+        return next((value or name for name, value in given if name.text == option), None)
+
+
+def literal_items(written: tree.Expression, option: str) -> list[tree.Literal | tree.Name]:
+    if not isinstance(written, tree.Operation) or written.operator != "list":
+        hint = f"put it in square brackets: {option}=[...]"
+        raise MmmError(f"{option} must be a list", written.span, hint)
+    items = []
+    for item in written.operands:
+        if not isinstance(item, tree.Literal | tree.Name):
+            raise MmmError("a declaration holds literals only", item.span)
+        items.append(item)
+    return items
 
 
 def end_symbol(option: tree.Literal | None, alphabet: Alphabet) -> int | None:

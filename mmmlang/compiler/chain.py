@@ -1,6 +1,7 @@
 """`chain` declarations and bare transition strings."""
 
 from mmmlang.compiler.body import Body, added_count, end_symbol
+from mmmlang.compiler.finals import final_symbols
 from mmmlang.compiler.rules import Names, compile_rules
 from mmmlang.errors import MmmError
 from mmmlang.ir.chain import KNESER_NEY, ChainIR, Smoothing
@@ -9,7 +10,7 @@ from mmmlang.syntax import tree
 
 def compile_chain(body: Body) -> ChainIR:
     body.allow(tree.Symbol, tree.Rule)
-    options = body.options(("backoff", "smooth", "end"))
+    options = body.options(("backoff", "smooth", "end"), lists=("final",))
     alphabet = body.alphabet()
     if not (written := body.rules()):
         hint = f"add one, such as :{{{alphabet.names[0]}=1}}"
@@ -29,4 +30,5 @@ def compile_chain(body: Body) -> ChainIR:
     else:
         smooth = added_count(option, f'a number, 0 or more, or "{KNESER_NEY}"')
     end = end_symbol(options.get("end"), alphabet)
-    return ChainIR(alphabet, rules, bool(backoff and backoff.value), smooth, end, body.name)
+    final = final_symbols(body, names, end)
+    return ChainIR(alphabet, rules, bool(backoff and backoff.value), smooth, end, body.name, final)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mmmlang import limits
 from mmmlang.compiler.body import Body, added_count, end_symbol
+from mmmlang.compiler.finals import final_by_part, final_symbols
 from mmmlang.compiler.hmm import first_order_rules
 from mmmlang.compiler.rules import Names, compile_alphabet
 from mmmlang.errors import MmmError, one_of
@@ -21,17 +22,17 @@ _EXAMPLES = {
 def compile_mixed(body: Body) -> MixedIR:
     body.allow(tree.Symbol, tree.Table)
     _allow_tables(body, "lag")
-    options = body.options(("smooth", "end"))
+    options = body.options(("smooth", "end"), lists=("final",))
     alphabet = body.alphabet()
     names = Names(alphabet, "symbol", body.where)
     tables = _mixture(body, "lag", {"": names}, names)
     smooth, end = added_count(options.get("smooth")), end_symbol(options.get("end"), alphabet)
-    return MixedIR(alphabet, tables, smooth, end, body.name)
+    return MixedIR(alphabet, tables, smooth, end, body.name, final_symbols(body, names, end))
 
 
 def compile_factorial(body: Body) -> FactorialIR:
     body.allow(tree.Part)
-    smooth = added_count(body.options(("smooth",)).get("smooth"))
+    smooth = added_count(body.options(("smooth",), lists=("final",)).get("smooth"))
     written = body.items(tree.Part)
     if not written:
         raise MmmError(f"{body.title} has no parts", body.span, "add: part soprano { ... }")
@@ -48,6 +49,10 @@ def compile_factorial(body: Body) -> FactorialIR:
         symbols[name] = moves[name] = Names(part.alphabet(), "symbol", part.where)
         if (hidden := states[name]) is not None:
             moves[name] = Names(hidden, "state", part.where)
+    if any(states.values()) and (option := body.written_option("final")):
+        hint = "give a hidden state that is never left a rule such as done:{done=1}"
+        raise MmmError("final does not apply to a factorial model with states", option.span, hint)
+    final = dict(zip(symbols, final_by_part(body, symbols), strict=True))
     parts = (
         PartIR(
             name,
@@ -55,6 +60,7 @@ def compile_factorial(body: Body) -> FactorialIR:
             _mixture(part, "from", moves, moves[name]),
             states[name],
             _mixture(part, "emit", moves, symbols[name]) if states[name] else (),
+            final[name],
         )
         for name, part in bodies.items()
     )

@@ -10,6 +10,7 @@ from mmmlang.ir.mixture import Mixture
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.chain_table import chain_table
 from mmmlang.runtime.contexts import forgets_unmatched
+from mmmlang.runtime.finals import holds_any
 from mmmlang.runtime.mixture.network import rule_by_source
 from mmmlang.runtime.resolver import NO_RULE, resolve_all
 from mmmlang.runtime.survey import start_of, survey
@@ -34,11 +35,12 @@ def chain_use(chain: ChainIR) -> tuple[set[int], Use]:
     use = Use(set(), [])
     for order in np.unique(rules.orders)[::-1].tolist():
         found = survey(table, order, start_of(table), forgets)
-        applied = resolve_all(table.tree, found.contexts, order)
+        going = found.contexts[~holds_any(found.contexts, chain.final)]
+        applied = resolve_all(table.tree, going, order)
         given.update(np.unique(found.symbol).tolist())
         use.applied.update(applied[applied != NO_RULE].tolist())
         if order == rules.order:
-            contexts = found.contexts[applied == NO_RULE].tolist()
+            contexts = going[applied == NO_RULE].tolist()
             histories = (tuple(code for code in each if code != NOTHING) for each in contexts)
             use.unmatched.extend(filter(None, histories))
         if not found.complete:
@@ -52,6 +54,7 @@ def mixture_use(
     smooth: float = 0.0,
     end: int | None = None,
     backoff: bool = True,
+    final: Sequence[Sequence[int]] = (),
 ) -> tuple[list[set[int]], list[list[Use]]]:
     """By variable, the symbols given and each table's use.
 
@@ -72,7 +75,10 @@ def mixture_use(
                     waiting.append((variable, index, NOTHING if end is None else end))
     while waiting:
         variable, index, symbol = waiting.pop()
-        rules, use = mixtures[variable][index].rules, uses[variable][index]
+        table, use = mixtures[variable][index], uses[variable][index]
+        rules = table.rules
+        if final and table.source == variable and symbol in final[variable]:
+            continue
         if (rule := int(rule_for[variable, index][symbol + 1])) in use.applied:
             continue
         if rule != NO_RULE:

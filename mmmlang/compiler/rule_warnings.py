@@ -43,11 +43,13 @@ def _model(written: tree.Declaration, model: object) -> Warnings:
             given, use = chain_use(model)
             if use.complete:
                 yield from _unreached(_items(written, tree.Symbol), written, alphabet, given)
-            yield from _rules(written, rules, alphabet, use)
+            yield from _rules(written, rules, alphabet, use, model.final)
         case HmmIR():
             yield from _hmm(written, model)
         case MixedIR(alphabet, tables, smooth, end):
-            (given,), (uses,) = mixture_use([tables], [len(alphabet)], smooth, end)
+            (given,), (uses,) = mixture_use(
+                [tables], [len(alphabet)], smooth, end, final=[model.final]
+            )
             yield from _unreached(_items(written, tree.Symbol), written, alphabet, given)
             yield from _tables(_items(written, tree.Table), tables, [alphabet], uses)
         case FactorialIR():
@@ -75,7 +77,8 @@ def _factorial(written: tree.Declaration, model: FactorialIR) -> Warnings:
     moves = [part.moves_over for part in parts]
     mixtures = [part.transitions for part in parts] + [p.emissions for p in parts if p.emissions]
     sizes = [len(each) for each in moves] + [len(p.alphabet) for p in parts if p.emissions]
-    given, uses = mixture_use(mixtures, sizes, model.smooth)
+    final = [] if model.hidden else [part.final for part in parts]
+    given, uses = mixture_use(mixtures, sizes, model.smooth, final=final)
     for own, (block, part) in enumerate(zip(_items(written, tree.Part), parts, strict=True)):
         seen = own + len(parts) * model.hidden
         yield from _unreached(_items(block, tree.Symbol), written, part.alphabet, given[seen])
@@ -116,7 +119,9 @@ def _unreached(
         yield MmmError(f"the {subject} {_listed(names)} cannot be reached", place, hint)
 
 
-def _rules(block: Block, rules: Rules, sources: Alphabet, use: Use) -> Warnings:
+def _rules(
+    block: Block, rules: Rules, sources: Alphabet, use: Use, final: Sequence[int] = ()
+) -> Warnings:
     written = each_rule(block.body)
 
     def spelt(history: Sequence[int]) -> str:
@@ -131,11 +136,16 @@ def _rules(block: Block, rules: Rules, sources: Alphabet, use: Use) -> Warnings:
             hint += ", or the default :{...}"
         elif _could_back_off(block, rules):
             hint += ", or use backoff=true"
+        if _is_dead_end(block, rules, last := min(use.unmatched, key=lambda h: (len(h), h))[-1]):
+            hint += f"; if sequences stop there, declare it with final=[{spelt([last])}]"
         message = f"no rule matches the {subject} {_listed(histories)}, so equal weights apply"
         yield MmmError(message, block.span, hint)
     lost = {contest.rule: contest for contest in contests(rules, len(sources))}
     for index, rule in enumerate(written):
-        if (contest := lost.get(index)) and not contest.keeps_any:
+        if final and rule.key and (last := int(rules.keys[index, -1])) in final:
+            if rules.targets[rules.starts[index] : rules.starts[index + 1]].tolist() != [last]:
+                yield _never(rule, f"{sources.names[last]!r} is final, so it is never left")
+        elif (contest := lost.get(index)) and not contest.keeps_any:
             yield _never(rule, _shadowed(contest, written, spelt(contest.history)))
         elif use.complete and index not in use.applied and rule.key:  # a spare default does no harm
             yield _never(rule, "sampling never reaches a history that this rule would take")
@@ -143,6 +153,13 @@ def _rules(block: Block, rules: Rules, sources: Alphabet, use: Use) -> Warnings:
             winner = written[contest.winner]
             message = f"the patterns {_key(rule).text!r} and {_key(winner).text!r} overlap"
             yield MmmError(message, _key(rule), _wins(winner, spelt(contest.history)))
+
+
+def _is_dead_end(block: Block, rules: Rules, symbol: int) -> bool:
+    """Whether this is a chain in which no key could end in the symbol."""
+    if not isinstance(block, tree.Declaration) or block.kind != "chain" or block.name is None:
+        return False
+    return not rules.patterns and symbol not in rules.keys[:, -1]
 
 
 def _could_back_off(block: Block, rules: Rules) -> bool:

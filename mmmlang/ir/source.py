@@ -15,6 +15,20 @@ from mmmlang.ir.rules import Pattern, Rules
 from mmmlang.ir.values import quote, spell_weight
 
 _WIDTH = 96
+_RESERVED = {
+    "and",
+    "assert",
+    "def",
+    "else",
+    "false",
+    "for",
+    "if",
+    "in",
+    "none",
+    "not",
+    "or",
+    "true",
+}
 
 
 def source_of(model: ModelIR) -> str:
@@ -34,10 +48,15 @@ def _declaration(model: ModelIR) -> list[str]:
             return _block(f"hmm {name}{_listed('columns', map(quote, model.columns))}", _hmm(model))
         case MixedIR(alphabet, tables, smooth, end):
             blocks = (_table(f"lag {table.lag}", table, alphabet, alphabet) for table in tables)
-            heading = f"mixed {name}{_options(alphabet, False, smooth, end)}"
+            options = _options(alphabet, False, smooth, end, _final(alphabet, model.final))
+            heading = f"mixed {name}{options}"
             return _block(heading, _symbols(alphabet), *blocks)
         case FactorialIR(parts, smooth):
-            heading = f"factorial {name}{_options(parts[0].alphabet, False, smooth, None)}"
+            own = ", ".join(
+                f"{_word(p.name)}: {_final(p.alphabet, p.final)}" for p in parts if p.final
+            )
+            options = _options(parts[0].alphabet, False, smooth, None, own and f"{{{own}}}")
+            heading = f"factorial {name}{options}"
             return _block(heading, *(_block(f"part {p.name}", _part(p, parts)) for p in parts))
         case ClassifierIR(labels, models):
             classes = zip(_named(labels), map(_declaration, models), strict=True)
@@ -103,16 +122,39 @@ def _listed(option: str, items: Iterable[str]) -> str:
 
 
 def _chain_options(chain: ChainIR) -> str:
-    return _options(chain.alphabet, chain.backoff, chain.smooth, chain.end)
+    final = _final(chain.alphabet, chain.final)
+    return _options(chain.alphabet, chain.backoff, chain.smooth, chain.end, final)
 
 
-def _options(alphabet: Alphabet, backoff: bool, smooth: float | str, end: int | None) -> str:
+def _final(alphabet: Alphabet, final: tuple[int, ...]) -> str:
+    """By name where an expression can hold that, or else by value."""
+
+    def item(symbol: int) -> str:
+        name, value = alphabet.names[symbol], alphabet.values[symbol]
+        if _word(name) == name:
+            return name
+        if alphabet.values.count(value) == 1 and (isinstance(value, str) or repr(value) == name):
+            return quote(value) if isinstance(value, str) else name
+        return quote(name)
+
+    return f"[{', '.join(map(item, final))}]" if final else ""
+
+
+def _word(name: str) -> str:
+    return name if name.isidentifier() and name not in _RESERVED else quote(name)
+
+
+def _options(
+    alphabet: Alphabet, backoff: bool, smooth: float | str, end: int | None, final: str
+) -> str:
     options = ["backoff=true"] if backoff else []
     if smooth:
         options.append(f"smooth={quote(smooth) if isinstance(smooth, str) else repr(smooth)}")
     if end is not None:
         value = alphabet.values[end]
         options.append(f"end={quote(value) if isinstance(value, str) else str(value).lower()}")
+    if final:
+        options.append(f"final={final}")
     return " with " + ", ".join(options) if options else ""
 
 

@@ -23,8 +23,10 @@ from mmmlang.library.stream import Feed
 from mmmlang.runtime import chain_scoring
 from mmmlang.runtime.blending import Source, aligned
 from mmmlang.runtime.contexts import Belief
+from mmmlang.runtime.counting import closed
+from mmmlang.runtime.finals import without_keys
 from mmmlang.runtime.hidden.dynamics import log_of
-from mmmlang.runtime.walk import Walk, draw_one
+from mmmlang.runtime.walk import Walk, draw_one, is_over
 
 
 def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
@@ -45,10 +47,25 @@ def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
     alphabet = Alphabet(values, None, {**first.written, **written})
     sources = [Source(a.ir, a._table, np.arange(len(first))), Source(b.ir, b._table, places)]
     both = aligned(sources, len(alphabet))
-    return [
-        Chain(ChainIR(alphabet, both.mixed((1 - t, t)), both.backoff, 0.0, a.ir.end, "blended"))
-        for t in amounts
-    ]
+    takes_part = [min(amounts) < 1, max(amounts) > 0]
+    final = _common_final(list(itertools.compress(sources, takes_part)))
+
+    def mixed(t: float) -> Chain:
+        rules = both.mixed((1 - t, t))
+        if final:
+            rules = without_keys(rules, np.isin(rules.keys[:, -1], final))
+        return Chain(ChainIR(alphabet, rules, both.backoff, 0.0, a.ir.end, "blended", final))
+
+    return list(map(mixed, amounts))
+
+
+def _common_final(sources: list[Source]) -> tuple[int, ...]:
+    """The symbols that are final in every chain that has them."""
+    final, left = set(), set()
+    for chain, _, places in sources:
+        final.update(places[list(chain.final)].tolist())
+        left.update(np.delete(places, list(chain.final)).tolist())
+    return tuple(sorted(final - left))
 
 
 class Morph(Model):
@@ -99,7 +116,7 @@ class Morph(Model):
         chain = self._chains[0]
         data, orders = chain._encoded(data)[0], chain._chances(order, "score")
         _refuse_missing(data.steps)
-        data = data.each_followed_by(chain.ir.end)
+        data = closed(data, chain.ir.end, chain.ir.final)
         a, b = (chain_scoring.step_chances(c._table, False, orders, data) for c in self._chains)
         steps = np.arange(len(a)) - data.offsets[owners_of(data.offsets)]
         amounts = self._amounts.take(steps, mode="clip")
@@ -116,27 +133,26 @@ class Morph(Model):
         rng: np.random.Generator,
     ) -> list[Ints]:
         """`count` sequences of up to `n` symbols, the first of which is at `step`."""
-        end = self._chains[0].ir.end
-        walks = (_MorphFeed(self, belief, orders, step, rng).symbols() for _ in range(count))
-        return [
-            np.fromiter(itertools.takewhile(lambda s: s != end, itertools.islice(walk, n)), int)
-            for walk in walks
-        ]
+        feeds = (_MorphFeed(self, belief, orders, step, rng) for _ in range(count))
+        return [np.fromiter(itertools.islice(feed.one_sequence(), n), int) for feed in feeds]
 
     def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
         options.allow(self.noun, "order")
         chain, draws = self._chains[0].ir, 1 if count is None else count
-        limits.SAMPLE.check(draws * (max(n, 1) if chain.end is None else 1))
+        can_stop = chain.end is not None or bool(chain.final)
+        limits.SAMPLE.check(draws * (1 if can_stop else max(n, 1)))
         belief, orders = (
             self._belief(options.after, options.order),
             Orders(options.order, self.order),
         )
         longest = min(n, limits.SAMPLE.most)
         drawn: Any = self._symbols(belief, orders, 0, longest, draws, generator(options.seed))
-        if chain.end is None:
+        if not can_stop:
             drawn = chain.alphabet.values_of(np.array(drawn, np.int64).reshape(draws, n))
         else:
-            drawn = list(map(values_without(chain.alphabet.array, chain.end).take, drawn))
+            drawn = list(
+                map(values_without(chain.alphabet.array, self._chains[0]._table.end).take, drawn)
+            )
         return drawn[0] if count is None else drawn
 
     def _feed(self, options: SampleOptions) -> Feed:
@@ -164,7 +180,16 @@ class _MorphFeed(Feed):
         start = belief.contexts[draw_one(belief.weights, rng)]
         restart = np.full(table.order, table.end, np.int32)
         self._walks = [Walk(chain._sampler, start, restart, rng) for chain in morph._chains]
-        self._steps = itertools.count(step)
+        self._steps, self._is_over = itertools.count(step), is_over(table, start)
+
+    def one_sequence(self) -> Iterator[int]:
+        """Up to the end symbol, or up to and with a final one."""
+        chain = self._morph._chains[0].ir
+        for symbol in () if self._is_over else self.symbols():
+            if symbol != chain.end:
+                yield symbol
+            if symbol == chain.end or symbol in chain.final:
+                return
 
     def symbols(self) -> Iterator[int]:
         for step in self._steps:

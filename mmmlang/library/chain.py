@@ -1,5 +1,6 @@
 """Markov chains as users hold them."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.values import Value
 from mmmlang.library import data as reader
 from mmmlang.library.chain_sampling import ChainFeed, sample_chain
+from mmmlang.library.finals import final_symbols, refuse_leaving
 from mmmlang.library.folders import Parsed, learn_symbols
 from mmmlang.library.model import Untrained, Weighted
 from mmmlang.library.operators import native
@@ -21,8 +23,10 @@ from mmmlang.library.stream import Feed
 from mmmlang.runtime import chain_scoring
 from mmmlang.runtime.chain_table import ChainTable, chain_table
 from mmmlang.runtime.contexts import Belief, Successors, forgets_unmatched, reachable
-from mmmlang.runtime.counting import count_rules, one_corpus, padded_corpus
+from mmmlang.runtime.counting import Corpus, closed, count_rules, one_corpus, padded_corpus
+from mmmlang.runtime.finals import Journeys, journey_rules, opening_steps
 from mmmlang.runtime.sequences import Sequences
+from mmmlang.runtime.shards import Shard
 from mmmlang.runtime.walk import Sampler
 
 _COUNTED = Training(read_only(np.zeros(0)), converged=True)  # counting takes no iterations
@@ -43,6 +47,11 @@ class Chain(Weighted[ChainIR]):
         return self.ir.rules.order
 
     @property
+    def final(self) -> list[Value]:
+        """The values that are never left."""
+        return [self.ir.alphabet.values[symbol] for symbol in self.ir.final]
+
+    @property
     def start(self) -> Floats:
         """The distribution of the first symbol."""
         return chain_scoring.forecast(self._table, self._chances(None), self._belief(None, None))
@@ -53,7 +62,7 @@ class Chain(Weighted[ChainIR]):
         shape = (len(self.ir.alphabet),) * (max(self.order, 1) + 1)
         limits.DENSE.check(shape[0] ** len(shape) * len(shape), "next() gives one row at a time")
         windows = np.indices(shape, np.int32).reshape(len(shape), -1).T
-        contexts = windows[:, len(shape) - 1 - self.order : -1]
+        contexts = windows[:, len(shape) - 1 - self._table.order : -1]
         if self.ir.end is not None:  # nothing before an end symbol counts
             ended = np.logical_or.accumulate(contexts[:, ::-1] == self.ir.end, axis=1)[:, ::-1]
             contexts = np.where(ended, self.ir.end, contexts)
@@ -108,15 +117,25 @@ class Chain(Weighted[ChainIR]):
     def _fit(self, data: Any, options: FitOptions) -> "Chain":
         from mmmlang.runtime.refitting import refit
 
-        options.allow("a chain that has rules")
+        options.allow("a chain that has rules", "final")
         reader.require_same_symbols(options.symbols, self.ir.alphabet)
-        shards = Parsed(data).shards(lambda batch: self._encoded(batch)[0])
-        if (ir := refit(self.ir, self._table, shards, options.skip, options.smooth)) is None:
+        finds = not (self.ir.final or self.ir.smooth or options.smooth)
+        final = final_symbols(options.final, self.ir.alphabet, self.ir.end, finds)
+        old = self if options.final is None else Chain(replace(self.ir, final=final or ()))
+
+        def encoded(batch: Any) -> Sequences:
+            sequences = self._encoded(batch)[0]
+            refuse_leaving(sequences, old.ir.alphabet, old.ir.final)
+            return sequences
+
+        shards = Parsed(data).shards(encoded)
+        ir = refit(old.ir, old._table, shards, options.skip, options.smooth, final is None)
+        if ir is None:
             raise reader.no_data(options.skip)
         return Chain(ir, _COUNTED)
 
     def _scores(self, data: Any, skip: int, order: Any) -> Scores:
-        sequences = self._encoded(data)[0].each_followed_by(self.ir.end)
+        sequences = closed(self._encoded(data)[0], self.ir.end, self.ir.final)
         forgets = bool((sequences.steps < 0).any()) and self._forgets
         chances = chain_scoring.step_chances(
             self._table, forgets, self._chances(order, "score"), sequences
@@ -147,7 +166,7 @@ class Chain(Weighted[ChainIR]):
         """A sample in which each symbol appears as its item of `values`."""
         options.allow(self.noun, "order")
         rows = 1 if count is None else count
-        limits.SAMPLE.check(rows * (max(n, 1) if self.ir.end is None else 1))
+        limits.SAMPLE.check(rows * (max(n, 1) if self.ir.end is None and not self.ir.final else 1))
         belief, orders = self._belief(options.after, options.order), self._orders(options.order)
         longest = min(n, limits.SAMPLE.most)
         drawn = sample_chain(
@@ -159,7 +178,9 @@ class Chain(Weighted[ChainIR]):
         options.allow(self.noun, "order")
         values = np.fromiter(self.ir.alphabet.values, object, len(self.ir.alphabet))
         belief = self._belief(options.after, options.order)
-        return ChainFeed(self._sampler, values, belief, options.order, generator(options.seed))
+        return ChainFeed(
+            self._sampler, values, belief, options.order, self.order, generator(options.seed)
+        )
 
     def _reachable(self, after: Any, order: Any, verb: str) -> Successors:
         chances = self._chances(order, verb)
@@ -186,14 +207,26 @@ class UntrainedChain(Untrained):
         self._order, self._end = order, end
 
     def _fit(self, data: Any, options: FitOptions) -> Chain:
-        options.allow("a chain", "end")
+        options.allow("a chain", "end", "final")
         alphabet, end, shards = learn_symbols(
             data, options.symbols, self._end if options.end is None else options.end
         )
-        corpus = one_corpus(padded_corpus(s.data, self._order, options.skip, end) for s in shards)
-        rules = count_rules(corpus, len(alphabet), self._order)
+        smooth = options.smooth or 0.0
+        given = final_symbols(options.final, alphabet, end, finds=not smooth)
+        journeys = Journeys(len(alphabet), given, self._order, options.skip)
+
+        def corpus_of(shard: Shard) -> Corpus:
+            with shard.placing_errors():
+                refuse_leaving(shard.data, alphabet, given)
+            journeys.add(shard.data)
+            return padded_corpus(shard.data, self._order, options.skip, end, given or ())
+
+        rules = count_rules(one_corpus(map(corpus_of, shards)), len(alphabet), self._order)
+        if len(rules) and journeys.final:
+            opening = opening_steps(self._order, smooth) if end is None else 0
+            rules = journey_rules(rules, journeys, opening)
         if not len(rules):
             raise reader.no_data(options.skip)
         return Chain(
-            ChainIR(alphabet, rules, True, options.smooth or 0.0, end, "learned"), _COUNTED
+            ChainIR(alphabet, rules, True, smooth, end, "learned", journeys.final), _COUNTED
         )

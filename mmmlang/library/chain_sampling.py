@@ -10,8 +10,9 @@ from mmmlang.ir.arrays import Array, Ints
 from mmmlang.ir.rules import NOTHING
 from mmmlang.library.orders import Orders
 from mmmlang.library.stream import Feed
+from mmmlang.runtime.chain_table import ChainTable
 from mmmlang.runtime.contexts import Belief
-from mmmlang.runtime.walk import Sampler, Walk, draw_one
+from mmmlang.runtime.walk import Sampler, Walk, draw_one, is_over
 
 _LARGEST_BATCH = 1 << 15  # small enough that its random numbers stay in the processor's cache
 
@@ -28,28 +29,53 @@ def sample_chain(
     """`count` sequences of values: the rows of an array, or a list if they can end early."""
     # One walk serves all the sequences, unless each needs a start or a schedule of its own.
     shares = [count] if orders.steady and len(belief.weights) == 1 else [1] * count
-    batches = (
-        batch for share in shares for batch in _batches(sampler, belief, orders, n, share, rng)
-    )
-    end = sampler.table.end
-    if end == NOTHING:
+    table = sampler.table
+    if not _can_stop(table):
         drawn, filled = np.empty(count * n, values.dtype), 0
-        for batch in batches:
-            values.take(batch, out=drawn[filled : filled + len(batch)], mode="clip")
-            filled += len(batch)
+        for share in shares:
+            start = belief.contexts[draw_one(belief.weights, rng)]
+            for batch in _batches(sampler, start, orders, n, share, rng):
+                values.take(batch, out=drawn[filled : filled + len(batch)], mode="clip")
+                filled += len(batch)
         return drawn.reshape(count, n)
-    symbols = np.concatenate([np.zeros(0, np.int64), *batches])
-    ends = iter([*np.flatnonzero(symbols == end).tolist(), len(symbols)])
-    drawn, sequences, begin, stop = values_without(values, end)[symbols], [], 0, next(ends)
-    for _ in range(count):
-        sequences.append(drawn[begin : min(stop, begin + n)])
-        begin, stop = (stop + 1, next(ends, 0)) if stop < begin + n else (begin + n, stop)
+    values, sequences = values_without(values, table.end), list[Array]()
+    for share in shares:
+        start = belief.contexts[draw_one(belief.weights, rng)]
+        batches = _batches(sampler, start, orders, 0 if is_over(table, start) else n, share, rng)
+        symbols = np.concatenate([np.zeros(0, np.int64), *batches])
+        sequences += _cut(table, symbols, values, n, share)
     return sequences
+
+
+def _can_stop(table: ChainTable) -> bool:
+    return table.end != NOTHING or len(table.stay) > 0
+
+
+def _stops(table: ChainTable, symbols: Ints) -> Ints:
+    """Where the end symbol or a final one is."""
+    stops = symbols == table.end
+    return np.flatnonzero(stops | (table.stay[symbols] >= 0) if len(table.stay) else stops)
+
+
+def _cut(table: ChainTable, symbols: Ints, values: Array, n: int, count: int) -> Iterator[Array]:
+    """One walk as its sequences. Each keeps a final symbol, and leaves the end symbol out."""
+    places = _stops(table, symbols)
+    stops = zip(places.tolist(), (symbols[places] != table.end).tolist(), strict=True)
+    drawn, begin, none_left = values[symbols], 0, (len(symbols), False)
+    stop, is_given = next(stops, none_left)
+    for _ in range(count):
+        yield drawn[begin : min(stop + is_given, begin + n)]
+        if stop < begin + n:
+            begin, (stop, is_given) = stop + 1, next(stops, none_left)
+        else:
+            begin += n
 
 
 def values_without(values: Array, end: int) -> Array:
     """Numbers stay a numeric array even when the end symbol, which is never given, is text."""
-    if values.dtype != object or len(values) < 2 or isinstance(values[end - 1], str | tuple):
+    if end == NOTHING or values.dtype != object:
+        return values
+    if len(values) < 2 or isinstance(values[end - 1], str | tuple):
         return values
     others = values.tolist()
     others[end] = others[end - 1]
@@ -57,12 +83,11 @@ def values_without(values: Array, end: int) -> Array:
 
 
 def _batches(
-    sampler: Sampler, belief: Belief, orders: Orders, n: int, count: int, rng: np.random.Generator
+    sampler: Sampler, start: Ints, orders: Orders, n: int, count: int, rng: np.random.Generator
 ) -> Iterator[Ints]:
-    start = belief.contexts[draw_one(belief.weights, rng)]
     walk, schedule = Walk(sampler, start, start, rng, n, count), orders.schedule(rng)
     left = n * count
-    size = _LARGEST_BATCH if sampler.table.end == NOTHING else 16 * count
+    size = 16 * count if _can_stop(sampler.table) else _LARGEST_BATCH
     while left and walk.sequences:
         size = min(size, left, _LARGEST_BATCH)
         yield walk.take(size, schedule.take(size))
@@ -71,10 +96,16 @@ def _batches(
 
 class ChainFeed(Feed):
     def __init__(
-        self, sampler: Sampler, values: Array, belief: Belief, order: Any, rng: np.random.Generator
+        self,
+        sampler: Sampler,
+        values: Array,
+        belief: Belief,
+        order: Any,
+        highest: int,
+        rng: np.random.Generator,
     ) -> None:
         table = sampler.table
-        self._values, self._rng, self._end = values, rng, table.end
+        self._values, self._rng, self._table, self._highest = values, rng, table, highest
         self._restart = np.full(table.order, table.end, np.int32)
         self._walk = Walk(
             sampler, belief.contexts[draw_one(belief.weights, rng)], self._restart, rng
@@ -89,10 +120,10 @@ class ChainFeed(Feed):
 
     def reorder(self, order: Any, unused: int) -> None:
         width = len(self._restart)
-        self._schedule = Orders(order, width).schedule(self._rng)
+        self._schedule = Orders(order, self._highest).schedule(self._rng)
         if unused:
             used = self._latest[: len(self._latest) - unused]
-            ended = np.flatnonzero(used == self._end)
-            past = (self._restart, used[ended[-1] :]) if len(ended) else (self._before, used)
+            ended = _stops(self._table, used)
+            past = (self._restart, used[ended[-1] + 1 :]) if len(ended) else (self._before, used)
             history = np.concatenate(past)
             self._walk.context[:] = history[len(history) - width :]

@@ -75,17 +75,18 @@ def from_matrix(
 def _chain(chain: Chain) -> Diagram:
     """Its nodes are the symbols at order 1, and above that, the histories that it can reach."""
     table, names, title = chain._table, labels(chain.ir.alphabet), chain._title()
-    if not chain.order:
+    order = table.order  # final symbols give even a chain of order 0 a step of memory
+    if not order:
         return from_matrix(title, ["any"], names, ("", "next"), chain.start[None])
     seeds = start_of(table)
-    if chain.order == 1:
+    if order == 1:
         seeds = np.vstack([seeds, np.arange(len(names), dtype=np.int32)[:, None]])
-    found = survey(table, chain.order, seeds, chain.order > 1 and chain._forgets)
+    found = survey(table, order, seeds, order > 1 and chain._forgets)
     if not found.complete:
         return _rules(title, chain.ir.rules, names, names, ("history", "next"))
     # The first few steps have a shorter history. They are folded into where the chain starts.
     start = np.eye(1, len(found.contexts))[0]
-    for _ in range(chain.order if chain.ir.end is None else 0):
+    for _ in range(order if chain.ir.end is None else 0):
         start = np.bincount(found.target, start[found.source] * found.chance, len(start))
     full = np.flatnonzero((found.contexts != NOTHING).all(axis=1))
     full = full[np.lexsort(found.contexts[full].T[::-1])]
@@ -96,7 +97,7 @@ def _chain(chain: Chain) -> Diagram:
         title,
         [" ".join(words[symbol] for symbol in context) for context in found.contexts[full]],
         names,
-        ("from", "to") if chain.order == 1 else ("history", "next"),
+        ("from", "to") if order == 1 else ("history", "next"),
         place[found.source[kept]],
         found.symbol[kept],
         found.chance[kept],

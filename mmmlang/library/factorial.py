@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from mmmlang.ir.mixture import FactorialIR, Mixture, PartIR
+from mmmlang.library.finals import final_by_part
 from mmmlang.library.mixture import Observed, lagged_title
 from mmmlang.library.mixture_training import learn_afresh
 from mmmlang.library.model import Untrained
@@ -19,6 +20,7 @@ class Factorial(ByPart, Observed[FactorialIR]):
     def __init__(self, ir: FactorialIR, training: Training | None = None) -> None:
         super().__init__(ir, training)
         self._alphabets, self._smooth = [part.alphabet for part in ir.parts], ir.smooth
+        self._final = [part.final for part in ir.parts]
 
     def _title(self) -> str:
         lags = sorted(set(self._network.lag.tolist()))
@@ -30,6 +32,11 @@ class Factorial(ByPart, Observed[FactorialIR]):
 
     def _table_names(self, variable: int) -> list[str]:
         return table_names(self.ir.parts[variable].transitions, self.parts)
+
+    def _with_final(self, given: Any) -> "Factorial":
+        final = final_by_part(given, {p.name: p.alphabet for p in self.ir.parts}, finds=False)
+        parts = (replace(p, final=own or ()) for p, own in zip(self.ir.parts, final, strict=True))
+        return Factorial(replace(self.ir, parts=tuple(parts)))
 
     def _refitted(self, mixtures: list[Mixture], smooth: float, training: Training) -> "Factorial":
         parts = tuple(
@@ -46,11 +53,15 @@ class UntrainedFactorial(Untrained):
         self._lags = lags or list(range(1, (order or 0) + 1))
 
     def _fit(self, data: Any, options: FitOptions) -> Factorial:
-        options.allow("a factorial model")
+        options.allow("a factorial model", "final")
         smooth = added_count(options, "a factorial model")
         alphabets, shards = learn_parts(data, options.symbols)
-        mixtures, training = learn_afresh(
-            (s.data for s in shards), list(alphabets.values()), self._lags, None, options, smooth
+        given = final_by_part(options.final, alphabets, finds=not smooth)
+        mixtures, final, training = learn_afresh(
+            shards, list(alphabets.values()), self._lags, None, options, smooth, given
         )
-        parts = tuple(map(PartIR, alphabets, alphabets.values(), mixtures))
+        parts = tuple(
+            PartIR(name, alphabets[name], tables, final=own)
+            for name, tables, own in zip(alphabets, mixtures, final, strict=True)
+        )
         return Factorial(FactorialIR(parts, smooth, "learned"), training)

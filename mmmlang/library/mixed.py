@@ -11,6 +11,7 @@ from mmmlang.ir.mixture import MixedIR, Mixture
 from mmmlang.ir.values import Value
 from mmmlang.library import data as reader
 from mmmlang.library.chain_sampling import values_without
+from mmmlang.library.finals import final_symbols
 from mmmlang.library.folders import learn_symbols
 from mmmlang.library.mixture import Observed, lagged_title
 from mmmlang.library.mixture_training import learn_afresh
@@ -30,6 +31,7 @@ class Mixed(Observed[MixedIR]):
     def __init__(self, ir: MixedIR, training: Training | None = None) -> None:
         super().__init__(ir, training)
         self._alphabets, self._smooth = [ir.alphabet], ir.smooth
+        self._final = [ir.final]
 
     @cached_property
     def _mixtures(self) -> list[Mixture]:
@@ -37,7 +39,14 @@ class Mixed(Observed[MixedIR]):
 
     @cached_property
     def _network(self) -> Network:
-        return network_of(self._mixtures, [len(self.ir.alphabet)], self.ir.smooth, self.ir.end)
+        return network_of(
+            self._mixtures,
+            [len(self.ir.alphabet)],
+            self.ir.smooth,
+            self.ir.end,
+            self._final,
+            stops=True,
+        )
 
     @property
     def symbols(self) -> list[Value]:
@@ -85,13 +94,17 @@ class Mixed(Observed[MixedIR]):
     def _table_names(self, variable: int) -> list[str]:
         return [f"lag{lag}" for lag in self.lags]
 
+    def _with_final(self, given: Any) -> "Mixed":
+        final = final_symbols(given, self.ir.alphabet, self.ir.end)
+        return Mixed(replace(self.ir, final=final or ()))
+
     def _refitted(self, mixtures: list[Mixture], smooth: float, training: Training) -> "Mixed":
         return Mixed(replace(self.ir, tables=mixtures[0], smooth=smooth), training)
 
     def _samples_of(self, drawn: Any, count: int | None) -> Any:
-        if self.ir.end is None:
+        if self.ir.end is None and not self.ir.final:
             return self._sample_of(drawn)
-        values = values_without(self.ir.alphabet.array, self.ir.end)
+        values = values_without(self.ir.alphabet.array, self._network.end)
         return values[drawn[:, 0]] if count is None else [values[each[:, 0]] for each in drawn]
 
     def _reach(self, target: Any, after: Any, order: Any) -> Arrival:
@@ -112,10 +125,12 @@ class UntrainedMixed(Untrained):
         self._lags, self._end = lags or list(range(1, (order or 0) + 1)), end
 
     def _fit(self, data: Any, options: FitOptions) -> Mixed:
-        options.allow("a mixed model", "end")
+        options.allow("a mixed model", "end", "final")
         smooth = added_count(options, "a mixed model")
         given_end = self._end if options.end is None else options.end
         alphabet, end, shards = learn_symbols(data, options.symbols, given_end)
-        columns = (Sequences(s.data.steps[:, None], s.data.offsets) for s in shards)
-        mixtures, training = learn_afresh(columns, [alphabet], self._lags, end, options, smooth)
-        return Mixed(MixedIR(alphabet, mixtures[0], smooth, end, "learned"), training)
+        given = final_symbols(options.final, alphabet, end, finds=not smooth)
+        mixtures, final, training = learn_afresh(
+            shards, [alphabet], self._lags, end, options, smooth, [given]
+        )
+        return Mixed(MixedIR(alphabet, mixtures[0], smooth, end, "learned", final[0]), training)

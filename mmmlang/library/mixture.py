@@ -15,7 +15,7 @@ from mmmlang.library import data as reader
 from mmmlang.library.fields import Record
 from mmmlang.library.folders import Parsed
 from mmmlang.library.hidden import is_empty
-from mmmlang.library.mixture_training import learn_tables, training_cases
+from mmmlang.library.mixture_training import learn_tables, refuse_leaving_any, training_cases
 from mmmlang.library.model import IR, Weighted
 from mmmlang.library.network_sampling import NetworkFeed, fresh_belief, sample_network
 from mmmlang.library.requests import (
@@ -30,6 +30,8 @@ from mmmlang.library.seeds import generator
 from mmmlang.library.stream import Feed
 from mmmlang.library.training import added_count
 from mmmlang.runtime.contexts import Belief, Successors
+from mmmlang.runtime.counting import closed
+from mmmlang.runtime.finals import Journeys
 from mmmlang.runtime.mixture import histories, observed
 from mmmlang.runtime.mixture.network import Network
 from mmmlang.runtime.mixture.update import Smoothing, listing_every_case
@@ -41,6 +43,16 @@ class Observed(Weighted[IR]):
 
     _alphabets: Sequence[Alphabet]
     _smooth: float
+    _final: Sequence[tuple[int, ...]]
+
+    @property
+    def final(self) -> Any:
+        """The values that are never left."""
+        pairs = zip(self._alphabets, self._final, strict=True)
+        return self._shown([[alphabet.values[symbol] for symbol in own] for alphabet, own in pairs])
+
+    def _with_final(self, given: Any) -> "Observed[Any]":
+        raise NotImplementedError
 
     @cached_property
     def _mixtures(self) -> list[Mixture]:
@@ -76,16 +88,19 @@ class Observed(Weighted[IR]):
         sequences, single = self._encoded(data)
         if (end := self._network.end) != NOTHING:
             reader.refuse_inner_end(sequences, self._alphabets[0], end)
-            sequences = sequences.each_followed_by(end)
+            sequences = closed(sequences, end, self._final[0])
         return sequences, single
 
     def _fit(self, data: Any, options: FitOptions) -> Weighted[Any]:
+        if options.final is not None:
+            return self._with_final(options.final)._fit(data, options._replace(final=None))
         options.allow(self.noun)
         self._require_same_symbols(options.symbols)
         network, old = self._network, self._smooth
 
         def possible(batch: Any) -> Sequences:
             sequences = self._complete(batch)[0]
+            refuse_leaving_any(sequences, self._alphabets, self._final)
             counted = sequences.after_skip(options.skip)
             for variable in range(len(network.sizes)):
                 chances = observed.step_terms(network, variable, sequences).sum(axis=1)
@@ -98,7 +113,8 @@ class Observed(Weighted[IR]):
             (network.source[network.tables(v)], network.lag[network.tables(v)])
             for v in range(len(network.sizes))
         ]
-        cases = training_cases(Parsed(data).each(possible), layout, options, network.end)
+        journeys = list(map(Journeys, map(len, self._alphabets), self._final))
+        cases = training_cases(Parsed(data).each(possible), layout, options, network.end, journeys)
         mixtures = self._mixtures
         if old:
             mixtures = [

@@ -26,15 +26,17 @@ def sample_network(
 ) -> Any:
     """Steps x variables, or with `count` that many: an array of them, or a list if they can end."""
     rows, variables = 1 if count is None else count, len(network.sizes)
-    limits.SAMPLE.check(rows * (max(n, 1) * variables if network.end == NOTHING else 1))
+    can_stop = network.end != NOTHING or network.stops
+    limits.SAMPLE.check(rows * (1 if can_stop else max(n, 1) * variables))
 
     def walk() -> NetworkWalk:
         history = belief.contexts[draw_one(belief.weights, rng)]
         return NetworkWalk(network, history, history, rng, n)
 
     drawn: Any
-    if network.end != NOTHING:
-        drawn = [_until_end(walk(), min(n, limits.SAMPLE.most), network.end) for _ in range(rows)]
+    if can_stop:
+        histories = (belief.contexts[draw_one(belief.weights, rng)] for _ in range(rows))
+        drawn = [_until_end(network, each, min(n, limits.SAMPLE.most), rng) for each in histories]
     elif len(belief.weights) == 1:
         drawn = walk().take(rows * n).reshape(rows, n, variables)
     else:
@@ -44,12 +46,15 @@ def sample_network(
     return drawn[0] if count is None else drawn
 
 
-def _until_end(walk: NetworkWalk, n: int, end: int) -> Ints:
+def _until_end(network: Network, history: Ints, n: int, rng: np.random.Generator) -> Ints:
+    """Up to the end symbol, or up to and with a final one."""
+    walk = NetworkWalk(network, history, history, rng, n)
     pieces, size = [walk.take(0)], 16
-    while n > 0:
+    while n > 0 and not network.is_over(history):
         pieces.append(walk.take(min(size, n)))
-        if len(ends := np.flatnonzero(pieces[-1][:, 0] == end)):
-            pieces[-1] = pieces[-1][: ends[0]]
+        is_final = network.final[0, pieces[-1][:, 0]]
+        if len(ends := np.flatnonzero((pieces[-1][:, 0] == network.end) | is_final)):
+            pieces[-1] = pieces[-1][: ends[0] + is_final[ends[0]]]
             break
         n, size = n - size, size * 4
     return np.concatenate(pieces)

@@ -87,6 +87,11 @@ def _values_of(driver: Model) -> tuple[Any, ...]:
     alphabet = getattr(driver.ir, "alphabet", None)
     if alphabet is None or getattr(driver.ir, "end", None) is not None:
         raise MmmError("the model that gives the order must give one symbol per step, without end")
+    if getattr(driver.ir, "final", ()):
+        raise MmmError(
+            "the model that gives the order must go on, so it cannot have final symbols",
+            hint="fit it with final=[]",
+        )
     return alphabet.values  # type: ignore[no-any-return]
 
 

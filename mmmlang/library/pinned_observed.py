@@ -12,8 +12,9 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.errors import MmmError
-from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Ints
+from mmmlang.ir.chain import ChainIR
+from mmmlang.ir.mixture import MixedIR
 from mmmlang.ir.rules import NOTHING
 from mmmlang.library.blending import Morph
 from mmmlang.library.chain import Chain
@@ -31,7 +32,13 @@ from mmmlang.runtime.mixture.network import Network
 from mmmlang.runtime.pin_particles import ParticleFilter
 from mmmlang.runtime.pin_paths import draw_edges
 from mmmlang.runtime.pin_process import PINNED_STEPS, DeadEnd, Process, Step, TooLarge
-from mmmlang.runtime.pin_processes import ChainProcess, CountdownProcess, Mix, NetworkProcess
+from mmmlang.runtime.pin_processes import (
+    ChainProcess,
+    CountdownProcess,
+    Mix,
+    NetworkProcess,
+    StoppingProcess,
+)
 from mmmlang.runtime.pin_trellis import Trellis, trellis_of
 
 EXACT_MOVES = limits.Limit(4_000_000, "transitions between joint states")
@@ -49,7 +56,7 @@ def pinned_chain(
     options.allow(model.noun, "order")
     chains = model._chains if isinstance(model, Morph) else [model]
     chain, rng = chains[0], generator(options.seed)
-    alphabet, table = chain.ir.alphabet, chain._table
+    alphabet = chain.ir.alphabet
     pins, orders = pins_of(pin, n, symbol_reader(alphabet)), Orders(options.order, chain.order)
     if not pins.length:
         return model._sample(n, count, options)
@@ -72,7 +79,7 @@ def pinned_chain(
     belief = model._belief(options.after, options.order)
     tables = [each._table for each in chains]
     process = ChainProcess(tables, chain._forgets, belief, math.ceil(max(cycle)))
-    return _single_line(process, pins, setting, go_on, alphabet, table.end, count, rng)
+    return _single_line(process, pins, setting, go_on, chain.ir, count, rng)
 
 
 def pinned_mixed(model: Mixed, n: int, count: int | None, options: SampleOptions, pin: Any) -> Any:
@@ -86,7 +93,7 @@ def pinned_mixed(model: Mixed, n: int, count: int | None, options: SampleOptions
         return [each[:, 0] for each in sample_network(network, belief, n - step, count, rng)]
 
     process = NetworkProcess(network, model._belief(options.after))
-    return _single_line(process, pins, lambda _: None, go_on, alphabet, network.end, count, rng)
+    return _single_line(process, pins, lambda _: None, go_on, model.ir, count, rng)
 
 
 def _single_line(
@@ -94,15 +101,18 @@ def _single_line(
     pins: Pins,
     setting: Callable[[int], Any],
     go_on: Callable[[Ints, int, int], Any],
-    alphabet: Alphabet,
-    end: int,
+    model: ChainIR | MixedIR,
     count: int | None,
     rng: np.random.Generator,
 ) -> Any:
     """`go_on(state, step, count)` draws the free steps from `step` on."""
     PINNED_STEPS.check(pins.length, "a pin at a negative step counts as n steps")
+    alphabet, own_end = model.alphabet, NOTHING if model.end is None else model.end
+    end = len(alphabet) if model.final and model.end is None else own_end
+    if model.final:
+        process = StoppingProcess(process, model.final, end)
     draws = draws_of(count, pins.n if end == NOTHING else pins.length)
-    trellis = _line_trellis(process, pins, setting, end, len(alphabet))
+    trellis = _line_trellis(process, pins, setting, end, len(alphabet) + 1)
     edges = draw_edges(trellis, draws, rng)
     drawn, length = list(trellis.symbols[edges, 0]), edges.shape[1]
     if length < pins.n:
@@ -116,7 +126,7 @@ def _single_line(
     if end == NOTHING:
         sample = alphabet.values_of(np.array(drawn, np.int64).reshape(draws, pins.n))
     else:
-        values = values_without(alphabet.array, end)
+        values = values_without(alphabet.array, own_end)
         sample = [values[each[each != end]] for each in drawn]
     return sample[0] if count is None else sample
 

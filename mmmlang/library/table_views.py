@@ -91,7 +91,7 @@ class ByPart:
     def _network(self) -> Network:
         parts = self.ir.parts
         sizes = [len(p.moves_over) for p in parts] + [len(p.alphabet) for p in parts if p.emissions]
-        return network_of(self._mixtures, sizes, self.ir.smooth)
+        return network_of(self._mixtures, sizes, self.ir.smooth, final=[p.final for p in parts])
 
     def _by_table(self, value: Callable[[int, int], Any], layers: Sequence[int] = (0, 1)) -> Record:
         """`value(variable, table)` for the transition tables (layer 0) and emission tables (1)."""

@@ -17,6 +17,8 @@ def refuse_transposed(rows: Ints, columns: Ints, weights: Floats, name: str) -> 
         return
     if _common_total(out_of) is not None or np.allclose(out_of, total, _ROUNDING, 0):
         return
+    if 1 < total < 10 and not (weights % 1).any():  # a few small counts often agree by chance
+        return
     is_tree = len(weights) == len(into) and not np.isin(rows, columns).all()
     if not is_tree:  # where each value is entered in one way only, nothing was added up
         hint = (

@@ -48,12 +48,12 @@ def aligned(sources: Sequence[Source], symbols: int) -> Aligned:
     order = max(source.table.order for source in sources)
     # Where both simply back off, so can the blend. Otherwise each order gets keys padded with `*`.
     backoff = all(
-        (chain.backoff or not table.order)
+        (chain.backoff or not chain.rules.order)
         and chain.smooth != KNESER_NEY
         and not chain.rules.patterns
-        for chain, table, _ in sources
+        for chain, _, _ in sources
     )
-    endings = [_endings(source, symbols, order) for source in sources]
+    endings = [_endings(source, symbols, order, backoff) for source in sources]
     keys: list[Ints] = []
     entries: list[list[tuple[Ints, Ints, Floats]]] = [[] for _ in sources]
     for length in range(order + 1):
@@ -74,7 +74,7 @@ def aligned(sources: Sequence[Source], symbols: int) -> Aligned:
     return Aligned(np.concatenate(keys), backoff, joined)  # type: ignore[arg-type]
 
 
-def _endings(source: Source, symbols: int, order: int) -> tuple[Ints, Ints]:
+def _endings(source: Source, symbols: int, order: int, backoff: bool) -> tuple[Ints, Ints]:
     """Each key in the blend's symbols, with its patterns spelled out; and its own length."""
     rules, places = source.chain.rules, source.places
     patterned = rules.patterned
@@ -99,7 +99,12 @@ def _endings(source: Source, symbols: int, order: int) -> tuple[Ints, Ints]:
         keys.append(own)
         lengths.append(np.full(len(own), rules.orders[rule]))
     wide = np.pad(np.concatenate(keys), ((0, 0), (order - rules.order, 0)), constant_values=NOTHING)
-    return wide, np.concatenate(lengths)
+    # A final symbol acts as a key of its own, at every order.
+    final = np.full((len(source.chain.final), order), NOTHING)
+    final[:, order - 1 :] = places[list(source.chain.final), None]
+    spans = range(1, 2 if backoff else source.table.order + 1)
+    lengths += [np.full(len(final), span) for span in spans]
+    return np.vstack([wide, *[final] * len(spans)]), np.concatenate(lengths)
 
 
 def _chances(source: Source, recent: Ints, symbols: int) -> tuple[Ints, Ints, Floats]:

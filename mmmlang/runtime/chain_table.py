@@ -1,8 +1,8 @@
 """A chain's weights as probabilities, with its smoothing kept sparse.
 
 Each row gives `mass` to the symbols that it lists, and hands its `rest` to a `fallback` row. The
-rows are the rules; under Kneser-Ney, the rules again in their role as lower orders; and last, equal
-weights on every symbol.
+rows are the rules; under Kneser-Ney, the rules again in their role as lower orders; a row that
+stays on each final symbol; and last, equal weights on every symbol.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.chain import KNESER_NEY, ChainIR
-from mmmlang.ir.rules import NOTHING, Rules
+from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries
 from mmmlang.runtime.jit import inlined, lean
 from mmmlang.runtime.resolver import (
     NO_RULE,
@@ -34,47 +34,71 @@ class ChainTable(NamedTuple):
     depth: Ints  # by row: the length of its key, or -1 if that is a pattern
     lower: int  # how far a rule's lower-order row is from its own
     symbols: int
-    order: int
+    order: int  # the length of a context, which is at least 1 if any symbol is final
     end: int  # or NOTHING
+    stay: Ints  # by symbol: its row if it is final, or NO_RULE. Empty if none is
 
 
 def chain_table(chain: ChainIR) -> ChainTable:
     rules, symbols = chain.rules, len(chain.alphabet)
-    tree = key_tree(rules, chain.backoff)
+    tree = key_tree(rules, chain.backoff or (bool(chain.final) and not rules.order))
     sizes = np.diff(rules.starts)
     depth = np.where(rules.patterned, -1, rules.orders)
+    final = np.array(chain.final, np.int32)
     masses: tuple[Floats, ...]
     rests: tuple[Floats, ...]
     if chain.smooth == KNESER_NEY:
-        layers = 2
+        layers = [rules, _with_overall_counts(rules) if chain.final else rules]
+        even = 2 * len(rules) + len(final)
         shorter = shorter_rules(rules, tree)
         masses, rests = zip(
             _discounted(rules, rules.weights),
-            _discounted(rules, _continuations(rules, shorter)),
+            _discounted(layers[1], _continuations(layers[1], shorter)),
             strict=True,
         )
-        fallback = np.tile(np.where(shorter == NO_RULE, len(rules), shorter) + len(rules), 2)
+        fallback = np.tile(np.where(shorter == NO_RULE, even, shorter + len(rules)), 2)
     else:
-        layers = 1
+        layers, even = [rules], len(rules) + len(final)
         kept, added = np.ones(len(rules)), np.zeros(len(rules))
         if chain.smooth:
             with np.errstate(over="ignore", divide="ignore"):
                 ratio = rules.totals(rules.weights / symbols) / chain.smooth
                 kept, added = 1 / (1 + 1 / ratio), 1 / (1 + ratio)
         masses, rests = (rules.shares() * np.repeat(kept, sizes),), (added,)
-        fallback = np.full(len(rules), len(rules))
+        fallback = np.full(len(rules), even)
+    stay = np.full(symbols + 1 if chain.final else 0, NO_RULE, np.int32)
+    stay[final] = np.arange(even - len(final), even)
+    ones = np.ones(len(final), np.int32)
     return ChainTable(
         tree,
-        np.cumsum(np.concatenate([[0], *[sizes] * layers, [symbols]])),
-        np.concatenate([*[rules.targets] * layers, np.arange(symbols)], dtype=np.int32),
-        np.concatenate([*masses, np.full(symbols, 1 / symbols)]),
-        np.concatenate([*rests, [0.0]]),
-        np.concatenate([fallback, [NO_RULE]], dtype=np.int32),
-        np.concatenate([*[depth] * layers, [0]], dtype=np.int32),
-        len(rules) * (layers - 1),
+        np.cumsum(
+            np.concatenate([[0], *(np.diff(each.starts) for each in layers), ones, [symbols]])
+        ),
+        np.concatenate(
+            [*(each.targets for each in layers), final, np.arange(symbols)], dtype=np.int32
+        ),
+        np.concatenate([*masses, ones, np.full(symbols, 1 / symbols)]),
+        np.concatenate([*rests, np.zeros(len(final) + 1)]),
+        np.concatenate([fallback, np.full(len(final) + 1, NO_RULE)], dtype=np.int32),
+        np.concatenate([*[depth] * len(layers), ones, [0]], dtype=np.int32),
+        len(rules) * (len(layers) - 1),
         symbols,
-        rules.order,
+        max(rules.order, int(bool(chain.final))),
         NOTHING if chain.end is None else chain.end,
+        stay,
+    )
+
+
+def _with_overall_counts(rules: Rules) -> Rules:
+    """With final symbols the `:` rule counts only first steps. This adds all the later ones."""
+    if not len(first := np.flatnonzero(rules.orders == 0)):
+        return rules
+    later = rules.orders[rules.owners] == 1
+    return rules_from_entries(
+        rules.keys,
+        np.append(rules.owners, np.full(later.sum(), first[0])),
+        np.append(rules.targets, rules.targets[later]),
+        np.append(rules.weights, rules.weights[later]),
     )
 
 
@@ -111,6 +135,8 @@ def _discounted(rules: Rules, counts: Floats) -> tuple[Floats, Floats]:
 
 @inlined
 def row_for(table: ChainTable, context: Ints, order: int, scratch: Ints) -> int:
+    if len(table.stay) > 0 and table.stay[context[len(context) - 1]] != NO_RULE:
+        return int(table.stay[context[len(context) - 1]])
     order = usable_order(context, order)
     rule = resolve(table.tree, context, order, scratch)
     if rule == NO_RULE:

@@ -1,7 +1,7 @@
 """Learns rules by counting windows of symbols."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +26,19 @@ class Corpus(NamedTuple):
         )
 
 
-def padded_corpus(data: Sequences, order: int, skip: int, end: int | None) -> Corpus:
-    data = data.each_followed_by(end)
+def closed(data: Sequences, end: int | None, final: Sequence[int]) -> Sequences:
+    """The end symbol after each sequence that has not come to a final one."""
+    if end is None or not final:
+        return data.each_followed_by(end)
+    is_open = data.sums(np.isin(data.steps.ravel(), final)) == 0
+    steps = np.insert(data.steps, data.offsets[1:][is_open], end, axis=0)
+    return Sequences(steps, data.offsets + np.append(0, np.cumsum(is_open)))
+
+
+def padded_corpus(
+    data: Sequences, order: int, skip: int, end: int | None, final: Sequence[int] = ()
+) -> Corpus:
+    data = closed(data, end, final)
     where = np.repeat(data.offsets[:-1], order)
     counted = data.after_skip(skip) & (data.steps != NOTHING)
     symbols = np.insert(data.steps, where, NOTHING if end is None else end)

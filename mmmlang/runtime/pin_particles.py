@@ -60,6 +60,9 @@ class ParticleFilter:
         for target, source, lag, rows in self._tables:
             if target == variable:
                 table += rows[1:] if source == part and lag <= 1 else rows.mean(axis=0)
+        if variable == part:
+            final = np.flatnonzero(self._network.final[part])
+            table[final] = final[:, None] == np.arange(len(table))
         return table
 
     def _guess(self, part: int, pinned: int) -> None:
@@ -115,6 +118,9 @@ class ParticleFilter:
                 if target == variable:
                     steered = rows[:, options] * guide[options]
                     chances += steered.take(window[:, -1 - lag, source] + 1, axis=0)
+            last = window[:, -2, variable]
+            stays = self._network.final[variable, last]
+            chances[stays] = (options == last[stays, None]) * guide[options]
             picks, totals = draw_rows(chances, rng)
             window[:, -1, variable] = options[picks]
             logs += log_of(totals) - np.log(guide)[options[picks]]

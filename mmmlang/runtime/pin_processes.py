@@ -88,7 +88,7 @@ class ChainProcess(Process):
 
     def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
         allowed, pieces = flags_of(step.allowed[0], self._tables[0].symbols), []
-        if not step.may_end:
+        if not step.may_end and self._tables[0].end != NOTHING:
             allowed[self._tables[0].end] = False
         for table, share in zip(self._tables, step.setting.shares, strict=True):
             orders = np.array(step.setting.orders) * share
@@ -103,10 +103,11 @@ class ChainProcess(Process):
     def _trimmed(self, contexts: Ints) -> Ints:
         """Blanks the history that no key will see again, so that contexts merge."""
         table = self._tables[0]
-        contexts[:, : table.order - self._highest] = NOTHING
+        least = int(len(table.stay) > 0)  # the last symbol says whether the sequence is over
+        contexts[:, : table.order - max(self._highest, least)] = NOTHING
         if self._forgets:
             kept = table.depth[resolve_all(table.tree, contexts, table.order)]
-            unseen = np.arange(table.order, 0, -1) > kept[:, None]
+            unseen = np.arange(table.order, 0, -1) > np.maximum(kept, least)[:, None]
             contexts[unseen & (contexts != NOTHING)] = table.symbols
         return contexts
 
@@ -128,7 +129,9 @@ class NetworkProcess(Process):
                 return None
             tables = network.tables(variable)
             seen = histories[:, network.memory - network.lag[tables], network.source[tables]]
-            counts *= np.count_nonzero(distributions(network, variable, seen), axis=1)
+            counts *= np.count_nonzero(
+                distributions(network, variable, seen, histories[:, -1, variable]), axis=1
+            )
         if counts.sum() > min(room, limits.DENSE.most // states.shape[1]):
             return None
         ways = continuations(network, histories, fixed)
@@ -181,6 +184,30 @@ class HiddenProcess(Process):
                 own = self._likelihoods(part, allowed)[:, states[:, 0]]
                 logs += np.logaddexp.reduce(own, axis=0)
         return logs
+
+
+class StoppingProcess(Process):
+    """A sequence that stops at a final symbol, as one in which `end` follows that symbol.
+
+    The inner states must have the latest symbol last. `end` may be one past the real symbols.
+    """
+
+    def __init__(self, inner: Process, final: Sequence[int], end: int) -> None:
+        self._inner, self._final, self._end = inner, final, end
+        self.start, self.weights = inner.start, inner.weights
+
+    def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
+        is_over = np.isin(states[:, -1], self._final)
+        over, going = np.flatnonzero(is_over), np.flatnonzero(~is_over)
+        allowed = step.allowed[0]
+        if not step.may_end or (allowed is not None and self._end not in allowed):
+            over = over[:0]
+        pieces = [Moves(over, np.ones(len(over)), np.full((len(over), 1), self._end), states[over])]
+        if len(going):
+            if (inner := self._inner.moves(states[going], step, room)) is None:
+                return None
+            pieces.append(inner._replace(parent=going[inner.parent]))
+        return merged(pieces)
 
 
 _ENDED = -1

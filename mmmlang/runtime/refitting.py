@@ -7,39 +7,55 @@ import numpy as np
 
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.chain import KNESER_NEY, ChainIR, Smoothing
-from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries
+from mmmlang.ir.rules import FIRST_PATTERN, NOTHING, Rules, rules_from_entries
 from mmmlang.runtime.chain_scoring import chances_after
 from mmmlang.runtime.chain_table import ChainTable, chain_table
 from mmmlang.runtime.counting import (
     Corpus,
     RowTally,
+    closed,
     count_rules,
     distinct_rows,
     padded_corpus,
     weighted_corpus,
 )
+from mmmlang.runtime.finals import Journeys, holds_any, opening_steps
 from mmmlang.runtime.resolver import NO_RULE, resolve_all
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.shards import Shard
 
 
 def refit(
-    chain: ChainIR, table: ChainTable, data: Iterable[Shard], skip: int, smooth: Smoothing | None
+    chain: ChainIR,
+    table: ChainTable,
+    data: Iterable[Shard],
+    skip: int,
+    smooth: Smoothing | None,
+    finds_final: bool = False,
 ) -> ChainIR | None:
     """Each rule counts the complete windows where its key wins at its own order.
 
-    Returns None if there are no steps to learn from.
+    With final symbols, the shorter keys count how sequences open. `finds_final` looks for such
+    symbols among those that no key could end in. Returns None if there are no steps to learn from.
     """
     rules, order, tally, steps = chain.rules, chain.rules.order, RowTally(), 0
+    journeys = Journeys(table.symbols, None if finds_final else chain.final, order, skip)
+    if finds_final:
+        journeys.rule_out(_ruled_symbols(rules, table.symbols))
     for shard in data:
+        journeys.add(shard.data)
         corpus, steps = (
-            padded_corpus(shard.data, order, skip, chain.end),
+            padded_corpus(shard.data, table.order, skip, chain.end, chain.final),
             steps + len(shard.data.steps),
         )
         with shard.placing_errors():
-            ended = shard.data.each_followed_by(chain.end)
+            ended = closed(shard.data, chain.end, chain.final)
             _refuse_impossible(table, corpus, ended, *tally.add(corpus.windows()))
     windows, counts = tally.total()
+    chain = replace(chain, final=journeys.final)
+    if chain.final:
+        going = ~holds_any(windows[:, :-1], chain.final)
+        windows, counts = windows[going, table.order - order :], counts[going]
     if not steps or not len(windows):
         return None
     contexts, targets = _since_last_gap(windows[:, :-1]), windows[:, -1]
@@ -50,6 +66,19 @@ def refit(
         seen.append(np.flatnonzero((found != NO_RULE) & (rules.orders[found] == k)))
         owners.append(found[seen[-1]])
     owner, window = np.concatenate(owners), np.concatenate(seen)
+    corpus = weighted_corpus(windows, counts)
+    if chain.final and chain.end is None:
+        opened, openings, times = journeys.openings(
+            rules, opening_steps(order, smooth or chain.smooth)
+        )
+        kept = ~np.isin(owner, opened)
+        owner = np.append(owner[kept], opened)
+        window = np.append(window[kept], len(counts) + np.arange(len(times)))
+        contexts, targets = (
+            np.vstack([contexts, openings[:, :-1]]),
+            np.append(targets, openings[:, -1]),
+        )
+        counts = np.append(counts, times)
 
     if chain.smooth:  # it has no zeros to keep
         idle = ~np.isin(rules.owners, owner)
@@ -64,13 +93,19 @@ def refit(
             return replace(chain, rules=counted, smooth=chain.smooth if smooth is None else smooth)
         rules = _with_every_symbol(rules, table.symbols)
     if smooth == KNESER_NEY:
-        corpus = weighted_corpus(windows, counts)
         weights = _kneser_ney_weights(chain, rules, corpus, owner, contexts[window], counts[window])
     else:
         entries = rules.entries(owner, targets[window])
         weights = np.bincount(entries + 1, counts[window], len(rules.weights) + 1)[1:]
         weights = weights + (smooth or 0.0) * (rules.totals(weights) > 0)[rules.owners]
     return replace(chain, rules=rules.reweighted(weights), smooth=0.0)
+
+
+def _ruled_symbols(rules: Rules, symbols: int) -> Ints:
+    """Those that the rules already say how to leave."""
+    if not rules.order or (rules.keys[:, -1] <= FIRST_PATTERN).any():
+        return np.arange(symbols)
+    return rules.keys[rules.orders > 0, -1]
 
 
 def _since_last_gap(contexts: Ints) -> Ints:
@@ -111,7 +146,7 @@ def _kneser_ney_weights(
     """What a free Kneser-Ney chain expects of each listed symbol, summed over a rule's windows."""
     symbols = len(chain.alphabet)
     learned = count_rules(corpus, symbols, rules.order)
-    free = chain_table(replace(chain, rules=learned, backoff=True, smooth=KNESER_NEY))
+    free = chain_table(replace(chain, rules=learned, backoff=True, smooth=KNESER_NEY, final=()))
     contexts = np.where(rules.keys[owner] == NOTHING, NOTHING, contexts)
     cases, which, _ = distinct_rows(np.column_stack([owner, contexts]))
     sizes = np.diff(rules.starts)[cases[:, 0]]

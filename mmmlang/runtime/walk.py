@@ -90,12 +90,13 @@ def _walk(
     scratch: Ints,
     out: Ints,
 ) -> tuple[int, int, int]:
-    """Fills `out`, starting afresh after the end symbol or `longest` steps, `sequences` times.
+    """Fills `out`, restarting after an end or final symbol or `longest` steps, `sequences` times.
 
     `room` is what the current sequence has left. Returns the steps taken, and what is left of
     `room` and `sequences`; `context` is brought up to date, and `before` is a copy of it to use up.
     """
     depth, rest, end = table.depth, table.rest, table.end
+    stay, has_final = table.stay, len(table.stay) > 0
     smoothed, varying = randoms.shape[1] > 1, len(orders) > 1
     order = int(orders[0])
     begin = step = row = first = size = 0
@@ -133,7 +134,7 @@ def _walk(
         out[step] = symbol = records[chosen, SYMBOL]
         step += 1
         room -= 1
-        if symbol == end or room == 0:
+        if symbol == end or room == 0 or (has_final and stay[symbol] >= 0):
             for i in range(len(before)):
                 before[i] = restart[i]
             begin, room, size, led_by = step, longest, 0, -1
@@ -164,6 +165,11 @@ class Sampler:
 ENDLESS = 1 << 62
 
 
+def is_over(table: ChainTable, context: Ints) -> bool:
+    """Whether the sequence has come to a final symbol."""
+    return bool(len(table.stay) and table.stay[context[-1]] >= 0)
+
+
 class Walk:
     """A walk in progress. Its symbols do not depend on how many are taken at a time."""
 
@@ -178,7 +184,7 @@ class Walk:
     ) -> None:
         self._sampler, self._restart, self._rng = sampler, restart, rng
         self._room = self._longest = longest
-        self.context = context.copy()
+        self.context = (restart if is_over(sampler.table, context) else context).copy()
         self.sequences = sequences
 
     def take(self, count: int, orders: Ints) -> Ints:

@@ -22,8 +22,8 @@ def test_prob(triples):
     assert mmm.parse(str(model)) == model
 
 
-def test_a_dead_end_goes_anywhere():
-    assert mmm.from_prob("1 2 1").next([2]) == {1: 0.5, 2: 0.5}
+def test_a_dead_end_is_final():
+    assert mmm.from_prob("1 2 1").next([2]) == {1: 0, 2: 1}
 
 
 @pytest.mark.parametrize(
@@ -56,10 +56,9 @@ def test_a_csv_matrix_is_matched_by_label(tmp_path):
         ("from_matrix([[1]])", "needs labels"),
         ('from_matrix([[1, 2]], ["a", "b"])', "must be 2 by 2"),
         ('from_matrix([[1, 2], [1, 2]], ["a", "a"])', "twice"),
-        ('from_matrix([[1, 2], [0, 0]], ["a", "b"])', 'row "b" are all 0'),
+        ('from_matrix([[0, 0], [0, 0]], ["a", "b"])', "no transition"),
         ('from_matrix([[1, "x"], [1, 1]], ["a", "b"])', 'row "a", column "b"'),
         ('from_matrix([[.9, .5], [.1, .5]], ["a", "b"])', "transpose"),
-        ("from_matrix({a: {b: 1}})", "no row for it"),
         ("from_matrix({a: [1]})", "a record of weights"),
         ('from_matrix({a: {a: 1}}, ["a"])', "labels= does not apply"),
     ],

@@ -8,7 +8,7 @@ import numpy as np
 
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.chain import ChainIR
-from mmmlang.ir.rules import rules_from_entries
+from mmmlang.ir.rules import NOTHING, rules_from_entries
 from mmmlang.ir.values import Value, number_in
 from mmmlang.library.arguments import Items, amount, items, wrong
 from mmmlang.library.chain import Chain
@@ -16,6 +16,7 @@ from mmmlang.library.data import learn_alphabet, plain_value
 from mmmlang.library.display import literal
 from mmmlang.library.registry import verb
 from mmmlang.library.table import Table
+from mmmlang.library.transposed import refuse_transposed
 
 Weights = dict[tuple[Value, Value], float]  # by (from, to)
 
@@ -25,7 +26,8 @@ def from_prob(triples: Any) -> Chain:
     """The chain of Max's `prob` object, from triples of from, to and weight.
 
     `triples` is text with commas, semicolons or line breaks between them, a list of them, or a
-    table of three columns. A pair that is given again takes its later weight.
+    table of three columns. A pair that is given again takes its later weight. A value with no
+    weight out of it is final.
 
     >>> from_prob("1 2 3, 1 1 1, 2 1 1") |> next([1])
     {1: 0.25, 2: 0.75}
@@ -49,41 +51,32 @@ def from_matrix(matrix: Any, labels: Items | None = None) -> Chain:
     """The chain of a labelled transition matrix. Each row holds the weights out of one value.
 
     `matrix` is a table whose first column labels the rows, a record of records, or a list of rows
-    with `labels`.
+    with `labels`. A value whose row is empty or absent is final.
 
     >>> from_matrix([[1, 3], [1, 0]], ["a", "b"]) |> next("a")
     {a: 0.25, b: 0.75}
     """
     weights: Weights = {}
-    totals: dict[Value, float] = {}
+    sources: set[Value] = set()
     for heading, row in _rows(matrix, labels):
-        source = _label(heading, f"row {len(totals) + 1}")
+        source = _label(heading, f"row {len(sources) + 1}")
         name = f"row {literal(source)}"
-        if source in totals:
+        if source in sources:
             raise MmmError(f"the matrix has {name} twice")
-        if not isinstance(row, Mapping):
+        if not isinstance(row := {} if row is None else row, Mapping):
             raise wrong(name, "a record of weights", row)
         cells = {
             (source, _label(to, name)): _weight(cell or 0, f"{name}, column {literal(to)},")
             for to, cell in row.items()
         }
-        totals[source] = sum(cells.values())
-        if not totals[source]:
-            raise MmmError(f"the weights in {name} are all 0")
-        weights |= cells
-    incoming = dict.fromkeys(totals, 0.0)
-    for (_, to), weight in weights.items():
-        if to not in totals:
-            raise MmmError(f"the matrix has a column {literal(to)}, but no row for it")
-        incoming[to] += weight
-    if _all_one(incoming) and not _all_one(totals):
-        hint = "transpose it, so that each row holds the weights out of one value"
-        raise MmmError("the matrix's columns add up to 1, and its rows do not", hint=hint)
-    return _chain(weights)
-
-
-def _all_one(totals: dict[Value, float]) -> bool:
-    return all(abs(total - 1) < 0.021 for total in totals.values())  # as rounded in print
+        sources.add(source)
+        weights |= cells or {(source, source): 0.0}
+    chain = _chain(weights)
+    rules = chain.ir.rules
+    rows = rules.keys[rules.owners, 0]
+    moves = rows != NOTHING
+    refuse_transposed(rows[moves], rules.targets[moves], rules.weights[moves], "the matrix")
+    return chain
 
 
 def _rows(matrix: Any, labels: Any) -> list[tuple[Any, Any]]:
@@ -130,4 +123,12 @@ def _chain(weights: Weights) -> Chain:
     sources, targets = np.array([[symbol[value] for value in pair] for pair in kept]).T
     keys, owners = np.unique(sources, return_inverse=True)
     rules = rules_from_entries(keys[:, None], owners, targets, np.array(list(kept.values())))
-    return Chain(ChainIR(alphabet, rules, name="imported"))
+    final = tuple(np.setdiff1d(np.arange(len(alphabet)), keys).tolist())
+    if final:  # equal weights on every value would let a sequence start at its own end
+        rules = rules_from_entries(
+            np.append(NOTHING, keys)[:, None],
+            np.append(np.zeros_like(keys), rules.owners + 1),
+            np.append(keys, rules.targets),
+            np.append(np.ones(len(keys)), rules.weights),
+        )
+    return Chain(ChainIR(alphabet, rules, name="imported", final=final))

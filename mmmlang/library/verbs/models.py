@@ -28,7 +28,8 @@ def chain(order: ModelOrder = 1, end: End | None = None) -> Model:
     """A Markov chain to fit.
 
     With `end`, that symbol follows every sequence and stands for the history before it, so that
-    starts and endings are learned.
+    starts and endings are learned. Without it or smoothing, a symbol that ends two or more
+    sequences and is never left is final: the chain stays there, and a sample stops.
 
     >>> chain(order=1) |> fit("abab") |> next("a")
     {a: 0, b: 1}

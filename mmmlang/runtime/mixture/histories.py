@@ -35,7 +35,11 @@ def forecasts(network: Network, belief: Belief) -> list[Floats]:
     """For each variable, the distribution of its next symbol."""
     return [
         mean_distribution(
-            network, variable, _looked_at(network, variable, belief.contexts), belief.weights
+            network,
+            variable,
+            _looked_at(network, variable, belief.contexts),
+            belief.contexts[:, -1, variable],
+            belief.weights,
         )
         for variable in range(len(network.sizes))
     ]
@@ -55,25 +59,26 @@ def continuations(network: Network, histories: Ints, observed: Ints) -> Steps:
     parent, chance = np.arange(len(histories)), np.ones(len(histories))
     symbols = np.tile(observed.astype(np.int32), (len(histories), 1))
     for variable in np.argsort(observed == NOTHING, kind="stable").tolist():
-        seen = _looked_at(network, variable, histories)
+        seen, last = _looked_at(network, variable, histories), histories[:, -1, variable]
         if observed[variable] == NOTHING:
             limits.SUCCESSORS.check(len(parent) * int(network.sizes[variable]), _TOO_MANY)
-            options = distributions(network, variable, seen)[parent] * chance[:, None]
+            options = distributions(network, variable, seen, last)[parent] * chance[:, None]
             way, symbol = np.nonzero(options)
             parent, chance, symbols = parent[way], options[way, symbol], symbols[way]
             symbols[:, variable] = symbol
         else:
-            chance = chance * terms_of(network, variable, seen[parent], symbols[:, variable]).sum(
-                axis=1
-            )
+            terms = terms_of(network, variable, seen[parent], symbols[:, variable], last[parent])
+            chance = chance * terms.sum(axis=1)
             parent, symbols, chance = parent[chance > 0], symbols[chance > 0], chance[chance > 0]
     limits.DENSE.check(len(parent) * histories[0].size, _TOO_MANY)
     following = np.concatenate([histories[parent, 1:], symbols[:, None]], axis=1)
     following[symbols[:, 0] == network.end] = network.end
     # What no table will look at again is dropped, so that histories which differ only there merge.
-    reach = np.zeros(len(network.sizes), np.int64)
+    reach = np.array(network.final.any(axis=1), np.int64)
     np.maximum.at(reach, network.source, network.lag)
     following[:, np.arange(network.memory, 0, -1)[:, None] > reach] = NOTHING
+    if network.stops:  # and so is all that came before a final symbol
+        following[network.final[0, symbols[:, 0]], :-1] = NOTHING
     return Steps(parent, chance, symbols, following)
 
 

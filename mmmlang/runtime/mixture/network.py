@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.ir.arrays import Floats, Ints, offsets_of
+from mmmlang.ir.arrays import Flags, Floats, Ints, offsets_of
 from mmmlang.ir.mixture import Mixture
 from mmmlang.ir.rules import NOTHING, Rules
 from mmmlang.runtime.jit import fast, lean
@@ -34,9 +34,15 @@ class Network(NamedTuple):
     mass: Floats
     cumulative: Floats
     end: int  # the symbol that ends a sequence and stands before it, or NOTHING
+    final: Flags  # variables x symbols: those never left. NOTHING indexes a last column of False
+    stops: bool  # whether a final symbol also ends the sequence, as in a mixed model
 
     def tables(self, variable: int) -> slice:
         return slice(int(self.table_starts[variable]), int(self.table_starts[variable + 1]))
+
+    def is_over(self, history: Ints) -> bool:
+        """Whether a final symbol has ended the sequence."""
+        return self.stops and bool(self.final[0, history[-1, 0]])
 
     @property
     def memory(self) -> int:
@@ -61,7 +67,12 @@ def shares_of(tables: Mixture) -> Floats:
 
 
 def network_of(
-    mixtures: Sequence[Mixture], sizes: Sequence[int], smooth: float = 0.0, end: int | None = None
+    mixtures: Sequence[Mixture],
+    sizes: Sequence[int],
+    smooth: float = 0.0,
+    end: int | None = None,
+    final: Sequence[Sequence[int]] = (),
+    stops: bool = False,
 ) -> Network:
     row_of, targets, masses, sums = [], [], [], []
     row_sizes, rests = [np.zeros(1, np.int64)], [np.ones(1)]
@@ -85,6 +96,9 @@ def network_of(
             sums.append(running - np.repeat((running - shares)[rules.starts[:-1]], lengths))
             row_sizes.append(lengths)
             targets.append(rules.targets)
+    is_final = np.zeros((len(sizes), max(sizes) + 1), np.bool_)
+    for variable, own in enumerate(final):
+        is_final[variable, list(own)] = True
     every = [table for tables in mixtures for table in tables]
     return Network(
         np.array(sizes),
@@ -100,6 +114,8 @@ def network_of(
         np.concatenate(masses),
         np.concatenate(sums),
         NOTHING if end is None else end,
+        is_final,
+        stops and bool(is_final.any()),
     )
 
 
@@ -125,11 +141,21 @@ def _terms(network: Network, variable: int, seen: Ints, targets: Ints, terms: Fl
             terms[case, k] = network.share[first + k] * chance
 
 
-def terms_of(network: Network, variable: int, seen: Ints, targets: Ints) -> Floats:
-    """Cases x tables: each table's weight times its probability of the target."""
+def terms_of(
+    network: Network, variable: int, seen: Ints, targets: Ints, last: Ints | None = None
+) -> Floats:
+    """Cases x tables: each table's weight times its probability of the target.
+
+    `last` is the variable's own symbol a step before. If that is final, every table stays on it.
+    """
     terms = np.empty(seen.shape)
     seen, targets = (np.ascontiguousarray(array, np.int32) for array in (seen, targets))
     fast(_terms, seen.size * 25)(network, variable, seen, targets, terms)
+    if last is not None:
+        stays = network.final[variable, last]
+        terms[stays] = np.outer(
+            targets[stays] == last[stays], network.share[network.tables(variable)]
+        )
     return terms
 
 
@@ -141,7 +167,17 @@ def table_rows(network: Network, variable: int, table: int, symbols: Ints) -> Fl
     dense = np.repeat(network.rest[rows, None] / size, size, axis=1)
     owners, entries = _entries(network, rows)
     dense[owners, network.targets[entries]] += network.mass[entries]
-    return dense
+    return (
+        _staying(network, variable, dense, symbols) if network.source[table] == variable else dense
+    )
+
+
+def _staying(network: Network, variable: int, chances: Floats, last: Ints) -> Floats:
+    """Changes each row of `chances` that follows a final symbol to stay on it."""
+    stays = np.flatnonzero(network.final[variable, last])
+    chances[stays] = 0.0
+    chances[stays, last[stays]] = 1.0
+    return chances
 
 
 def _entries(network: Network, rows: Ints) -> tuple[Ints, Ints]:
@@ -151,25 +187,30 @@ def _entries(network: Network, rows: Ints) -> tuple[Ints, Ints]:
     return owners, np.arange(len(owners)) + (network.starts[rows + 1] - np.cumsum(lengths))[owners]
 
 
-def mean_distribution(network: Network, variable: int, seen: Ints, weights: Floats) -> Floats:
+def mean_distribution(
+    network: Network, variable: int, seen: Ints, last: Ints, weights: Floats
+) -> Floats:
     """`weights @ distributions(...)`, without a dense row for each case."""
     size, tables = int(network.sizes[variable]), network.tables(variable)
+    stays = network.final[variable, last]
+    stayed, weights = np.bincount(last[stays], weights[stays], size), weights * ~stays
     used = network.row_of[network.row_starts[tables] + 1 + seen]
     rows, which = np.unique(used.ravel(), return_inverse=True)
     shares = np.bincount(which, np.outer(weights, network.share[tables]).ravel())
     owners, entries = _entries(network, rows)
     listed = np.bincount(network.targets[entries], shares[owners] * network.mass[entries], size)
-    return np.asarray(listed + shares @ network.rest[rows] / size)
+    return np.asarray(stayed + listed + shares @ network.rest[rows] / size)
 
 
-def distributions(network: Network, variable: int, seen: Ints) -> Floats:
+def distributions(network: Network, variable: int, seen: Ints, last: Ints | None = None) -> Floats:
     """Cases x targets: the mixture's distribution, given what each of its tables looks at."""
     tables = range(*network.tables(variable).indices(len(network.lag)))
     parts = (
         network.share[k] * table_rows(network, variable, k, seen[:, i])
         for i, k in enumerate(tables)
     )
-    return np.asarray(sum(parts))
+    chances = np.asarray(sum(parts))
+    return chances if last is None else _staying(network, variable, chances, last)
 
 
 @lean
@@ -181,9 +222,10 @@ def _sample(
     randoms: Floats,
     room: int,
     longest: int,
+    has_final: bool,
     out: Ints,
 ) -> int:
-    """Fills `out`, going back to the history `restart` after the end symbol or `longest` steps.
+    """Fills `out`, going back to the history `restart` after an ending or `longest` steps.
 
     `recent` is the history so far, and is brought up to date; `before` is a copy of it. Returns
     what is left of `room`.
@@ -191,6 +233,11 @@ def _sample(
     begin, memory = 0, len(recent)
     for step in range(len(out)):
         for variable in range(out.shape[1]):
+            if has_final:
+                last = out[step - 1, variable] if step > begin else before[memory - 1, variable]
+                if network.final[variable, last]:
+                    out[step, variable] = last
+                    continue
             table, left = network.table_starts[variable], randoms[step, variable, 0]
             while table + 1 < network.table_starts[variable + 1] and left >= network.share[table]:
                 left -= network.share[table]
@@ -209,7 +256,8 @@ def _sample(
                     count -= half
                 out[step, variable] = network.targets[entry]
         room -= 1
-        if room == 0 or out[step, 0] == network.end:
+        is_over = network.stops and network.final[0, out[step, 0]]
+        if room == 0 or out[step, 0] == network.end or is_over:
             before, begin, room = restart, step + 1, longest
     for back in range(1, memory + 1):
         at = len(out) - back
@@ -232,7 +280,8 @@ class NetworkWalk:
         rng: np.random.Generator,
         longest: int = 1 << 62,
     ) -> None:
-        self._network, self._rng = network, rng
+        self._network, self._rng, self._has_final = network, rng, bool(network.final.any())
+        history = restart if network.is_over(history) else history
         self._recent, self._restart = (np.array(each, np.int64) for each in (history, restart))
         self._room = self._longest = longest
 
@@ -251,6 +300,7 @@ class NetworkWalk:
                 randoms,
                 self._room,
                 self._longest,
+                self._has_final,
                 piece,
             )
         return out

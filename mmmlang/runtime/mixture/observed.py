@@ -8,6 +8,7 @@ import numpy as np
 from mmmlang.ir.arrays import Flags, Floats, Ints
 from mmmlang.ir.mixture import Mixture, TableIR
 from mmmlang.ir.rules import NOTHING, rules_from_entries
+from mmmlang.runtime.counting import distinct_rows
 from mmmlang.runtime.em import Problem
 from mmmlang.runtime.mixture.network import Network, looked_at, terms_of
 from mmmlang.runtime.mixture.update import MixtureState, MixtureUpdate, expected
@@ -33,15 +34,30 @@ def complete_windows(data: Sequences, variable: int, sources: Ints, lags: Ints) 
 def windows_of(
     data: Sequences, variable: int, sources: Ints, lags: Ints, skip: int, end: int
 ) -> Ints:
-    """For each step that can be learned from: what each table looks at, and then the target."""
-    windows = looked_at(data, np.append(sources, variable), np.append(lags, 0), end)
+    """For each step that can be learned from: what each table looks at, then the variable's own
+    symbol a step before, and then the target.
+    """
+    windows = looked_at(data, np.append(sources, [variable] * 2), np.append(lags, [1, 0]), end)
     used = complete_windows(data, variable, sources, lags) & data.after_skip(skip)
     return windows if used.all() else windows[used]
 
 
-def counted_tables(cases: Cases, sources: Ints, lags: Ints) -> Mixture:
-    """Plain pair counts with equal weights. Each table's default is the overall frequencies."""
-    tables = []
+def cases_of(windows: Ints, counts: Floats, final: Sequence[int]) -> Cases:
+    """No table has a say in the step after a final symbol, so none learns from it."""
+    going = ~np.isin(windows[:, -2], final)
+    if going.any():
+        windows, counts = windows[going], counts[going]
+    distinct, which, _ = distinct_rows(np.delete(windows, -2, axis=1))
+    return Cases(distinct[:, :-1], distinct[:, -1], np.bincount(which, counts))
+
+
+def counted_tables(cases: Cases, sources: Ints, lags: Ints, learns_start: bool = False) -> Mixture:
+    """Plain pair counts with equal weights. Each table's default is the overall frequencies.
+
+    With `learns_start`, it is those of the first steps, where every table uses its default.
+    """
+    tables, is_first = [], (cases.seen == NOTHING).all(axis=1)
+    defaults = cases.counts * is_first if learns_start and is_first.any() else cases.counts
     for k, (source, lag) in enumerate(zip(sources.tolist(), lags.tolist(), strict=True)):
         keyed = cases.seen[:, k] != NOTHING
         keys, owners = np.unique(cases.seen[keyed, k], return_inverse=True)
@@ -49,7 +65,7 @@ def counted_tables(cases: Cases, sources: Ints, lags: Ints) -> Mixture:
             np.append(NOTHING, keys)[:, None][:, : min(1, len(keys))],
             np.concatenate([np.zeros(len(keyed), np.int64), owners + 1]),
             np.concatenate([cases.targets, cases.targets[keyed]]),
-            np.concatenate([cases.counts, cases.counts[keyed]]),
+            np.concatenate([defaults, cases.counts[keyed]]),
         )
         tables.append(TableIR(source, lag, 1.0, rules))
     return tuple(tables)
@@ -75,9 +91,11 @@ class ObservedEm(Problem[list[MixtureState]]):
 def step_terms(network: Network, variable: int, data: Sequences) -> Floats:
     """Steps x tables: weight times probability. NaN where the window has a missing observation."""
     sources, lags = network.source[network.tables(variable)], network.lag[network.tables(variable)]
-    terms = terms_of(
-        network, variable, looked_at(data, sources, lags, network.end), data.steps[:, variable]
-    )
+    seen, last = looked_at(data, sources, lags, network.end), None
+    if network.final[variable].any():
+        sources, lags = np.append(sources, variable), np.append(lags, 1)
+        last = looked_at(data, sources[-1:], lags[-1:], network.end)[:, 0]
+    terms = terms_of(network, variable, seen, data.steps[:, variable], last)
     terms[~complete_windows(data, variable, sources, lags)] = np.nan
     return terms
 
