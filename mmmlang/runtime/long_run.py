@@ -1,10 +1,10 @@
 """Where a first-order chain spends its time, and whether it arrives somewhere.
 
 Both come down to one question: how often is each state visited before the chain leaves a set?
+A small chain is tried in plain floats, until one overflows or underflows.
 """
 
-import contextlib
-from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -76,8 +76,8 @@ def state_shares(chain: Successors) -> Floats:
 def _exits(matrix: Matrix, inside: Flags, start: Floats) -> Floats:
     """The chance of leaving `inside` by each state beyond it."""
     nothing = np.zeros(len(inside))
-    with _if_floats_suffice():
-        if _is_small(inside):
+    if _is_small(inside):
+        with suppress(FloatingPointError), np.errstate(all="raise"):
             return np.asarray((plain_visits(matrix, nothing, inside, start) @ matrix) * ~inside)
     visits = wide_visits(matrix, nothing, inside, widen(start))
     sources, targets = matrix.nonzero()
@@ -89,8 +89,8 @@ def _exits(matrix: Matrix, inside: Flags, start: Floats) -> Floats:
 def _shares_within(matrix: Matrix, others: Flags, anchors: Flags, group: Ints) -> Floats:
     """Each state's share of its closed class, which is made of one anchor and some others."""
     nothing, start = np.zeros(len(group)), anchors.astype(float) @ matrix
-    with _if_floats_suffice():
-        if _is_small(others):
+    if _is_small(others):
+        with suppress(FloatingPointError), np.errstate(all="raise"):
             plain = anchors + plain_visits(matrix, nothing, others, start)
             return np.asarray(plain / np.maximum(np.bincount(group, plain), 1)[group])
     visits = wide_visits(matrix, nothing, others, widen(start))
@@ -119,8 +119,8 @@ def symbol_arrival(chain: Successors, wanted: Flags, end: int | None) -> tuple[f
     # Failure is summed apart from success, so that a sure arrival is exactly 1.
     fails = np.where(stops, ~wanted[chain.symbol], ~hopeful[chain.target])
     miss, hopeless = np.bincount(sources, chain.chance * fails, size), chain.start @ ~hopeful
-    with _if_floats_suffice():
-        if _is_small(hopeful):
+    if _is_small(hopeful):
+        with suppress(FloatingPointError), np.errstate(all="raise"):
             plain = plain_visits(matrix, leak, hopeful, chain.start)
             won, lost = plain @ hit, plain @ miss + hopeless
             steps = plain_visits(matrix, leak, hopeful, plain) @ hit / won
@@ -139,13 +139,6 @@ def _total(visits: Wide, chances: Floats) -> Wide:
 
 def _is_small(inside: Flags) -> bool:
     return bool(np.count_nonzero(inside) <= _LARGEST_DENSE)
-
-
-@contextlib.contextmanager
-def _if_floats_suffice() -> Iterator[None]:
-    """Abandons its block at the first number that is too large or too small for a float."""
-    with contextlib.suppress(FloatingPointError), np.errstate(all="raise"):
-        yield
 
 
 def _can_reach(matrix: Matrix, goals: Ints) -> Flags:

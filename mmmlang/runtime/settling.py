@@ -118,7 +118,8 @@ def _proved(inflow: Any, start: Floats, tolerance: float) -> Floats | None:
             break
         change, _ = linalg.bicgstab(system, imbalance / worst, rtol=1e-9, maxiter=_ITERATIONS)
         visits = visits * np.maximum(1 + change * worst, 1e-3)
-        visits = start + inflow @ visits
+        if worst > _TOLERANCE:  # closer in, a long row's rounding would undo the correction
+            visits = start + inflow @ visits
     else:
         return None
     # The relative errors solve `system @ errors = imbalance`. Any positive `ages` with a positive

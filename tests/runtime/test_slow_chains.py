@@ -94,6 +94,11 @@ def test_well_mixed_clusters_need_no_fill(count, coupling, little_elimination):
     check_reversible(*clusters(count, 1000, coupling))
 
 
+def test_a_dense_chain_needs_no_fill(little_elimination):
+    one, other = np.triu_indices(600)
+    check_reversible(one, other, np.ones(len(one)))
+
+
 def test_what_iteration_cannot_prove_is_eliminated(monkeypatch):
     monkeypatch.setattr(visits, "_MOST_HUBS", 1)
     check_reversible(*clusters(2, 400, 1e-14))
