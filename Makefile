@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench reference
+.PHONY: demo test test-lowest lint bench reference
 
 demo: $(VENV)/.run
 	$(BIN)/mmm examples/demo.mmm --seed 1
@@ -10,6 +10,21 @@ demo: $(VENV)/.run
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q
+
+# Left out of test-lowest for their time, by file name so that their folders may change.
+LONG_TESTS := checker coherence conclusions docs examples folders hidden_enumerated hidden_peer \
+	hidden_resources hmm_training limits mixture_learning music_scripts pinning saul_jordan wheel
+LOWEST := $(VENV)/lowest
+
+# The test tools stay recent: only what mmmlang itself needs is held to its lower bound.
+test-lowest: $(VENV)/.lowest
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
+		--extra cluster pyproject.toml --output-file $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/pins.txt \
+		--editable ".[test]"
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -q \
+		-k "$(foreach name,$(LONG_TESTS),not test_$(name).py and) not depend_on_the"
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -1,10 +1,11 @@
 """Photos, from files to small upright RGB arrays."""
 
 import contextlib
+import io
 import unicodedata
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from mmmlang.limits import Limit
 PIXELS = Limit(120_000_000, "pixels in a photo")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".pgm", ".pnm", ".bmp", ".webp")
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP")
+_JPEG_START, _EXIF_START, _LONGEST_EXIF = b"\xff\xd8\xff", b"Exif\0\0", 1 << 16
 _ORIENTATION_TAG = 0x0112
 _TURNS = {
     2: "FLIP_LEFT_RIGHT",
@@ -63,7 +65,7 @@ def read_photo(path: Path, side: int) -> Array:
 
     with reading(path) as file, warnings.catch_warnings(action="ignore"):
         try:
-            image = Image.open(file, formats=_FORMATS)
+            image = _opened(file)
             PIXELS.check(image.width * image.height)
             scale = min(1, side / max(image.size))
             image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
@@ -74,6 +76,22 @@ def read_photo(path: Path, side: int) -> Array:
             raise MmmError(f"{path} is not a JPEG, PNG, PPM, BMP or WebP image") from None
         except (OSError, ValueError, SyntaxError, EOFError) as error:
             raise MmmError(f"{path} is a broken image ({error})") from None
+
+
+def _opened(file: BinaryIO) -> Any:
+    """Before 13.1, Pillow refuses a JPEG with an odd resolution tag. It is shown the tags later."""
+    from PIL import Image, UnidentifiedImageError
+
+    try:
+        return Image.open(file, formats=_FORMATS)
+    except UnidentifiedImageError:
+        file.seek(0)
+        if file.read(len(_JPEG_START)) != _JPEG_START:
+            raise
+    head, marker, rest = file.read().partition(_EXIF_START)
+    image = Image.open(io.BytesIO(_JPEG_START + head + bytes(len(marker)) + rest), formats=["JPEG"])
+    image.info["exif"] = marker + rest[:_LONGEST_EXIF]
+    return image
 
 
 def pixels_of(image: Any, side: int) -> Array:
