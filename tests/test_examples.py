@@ -67,8 +67,10 @@ def test_chain_orders_finds_the_order_of_a_known_source(output_of, tmp_path):
 
 def test_chain_orders_on_the_koeberg_wind(output_of, shared_data):
     path = shared_data / "classic/koeberg_wind.csv"
-    output = output_of("chain_orders.mmm", f"path={path}", "skip=14", "highest=3")
-    bic = [float(line.split()[-1]) for line in output.splitlines()[1:5]]
+    output = output_of(
+        "chain_orders.mmm", f"path={path}", "skip=14", "highest=3", "parameters=nonzero"
+    )
+    bic = [float(line.split()[-2]) for line in output.splitlines()[1:5]]
     assert bic == pytest.approx([1929.4, 899.1, 927.9, 949.5], abs=0.05)
 
 

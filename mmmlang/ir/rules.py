@@ -1,6 +1,6 @@
 """A set of `key{weights}` rules, stored sparsely. Every kind of model is built from these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class Rules(Node):
     targets: Ints
     weights: Floats
     patterns: tuple[Pattern, ...] = ()
+    # The rule of each weight that fitting took to zero, which is still a parameter.
+    emptied: Ints = field(default_factory=lambda: np.zeros(0, np.int32), compare=False)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -57,6 +59,11 @@ class Rules(Node):
     def owners(self) -> Ints:
         """The rule of each weight."""
         return owners_of(self.starts)
+
+    @property
+    def declared_sizes(self) -> Ints:
+        """How many weights each rule had before it was fitted."""
+        return np.asarray(np.diff(self.starts) + np.bincount(self.emptied, minlength=len(self)))
 
     def totals(self, weights: Floats) -> Floats:
         """Per-weight numbers, summed by rule."""
@@ -84,12 +91,13 @@ class Rules(Node):
     def reweighted(self, weights: Floats) -> "Rules":
         """The same keys with new weights. A rule with no evidence keeps the weights it had."""
         if weights.min(initial=1) > 0:
-            return Rules(self.keys, self.starts, self.targets, weights + 0.0, self.patterns)
+            return replace(self, weights=weights + 0.0)
         owners = self.owners
         weights = np.where((self.totals(weights) > 0)[owners], weights, self.weights)
         kept = weights > 0
         starts = offsets_of(np.bincount(owners[kept], minlength=len(self)))
-        return Rules(self.keys, starts, self.targets[kept], weights[kept], self.patterns)
+        emptied = np.concatenate([self.emptied, owners[~kept]]).astype(np.int32)
+        return Rules(self.keys, starts, self.targets[kept], weights[kept], self.patterns, emptied)
 
 
 def rules_from_entries(

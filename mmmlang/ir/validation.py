@@ -83,6 +83,8 @@ def check_rules(
     require_array(rules.starts, np.int64, 1)
     require_array(rules.targets, np.int32, 1)
     require_array(rules.weights, np.float64, 1)
+    require_array(rules.emptied, np.int32, 1)
+    require(((rules.emptied >= 0) & (rules.emptied < len(rules))).all(), "an index out of range")
     starts, entries = rules.starts, len(rules.weights)
     require(len(starts) == len(rules) + 1 and len(rules.targets) == entries, "uneven arrays")
     require(

@@ -50,6 +50,10 @@ class Model(HasFields, Methods):
         logs, steps = map(np.concatenate, zip(*Parsed(data).each(settled), strict=True))
         return Scores(logs, lambda: steps)
 
+    def _comparable_scores(self, data: Any, skip: int) -> Scores:
+        """The scores that `compare` ranks by."""
+        return self._all_scores(data, skip, None)
+
     def _next(self, history: Any, order: Any) -> dict[Any, Any]:
         raise self._cannot("next")
 
@@ -128,7 +132,7 @@ class Weighted(Model, Generic[IR]):
 
     @property
     def parameters(self) -> int:
-        """The number of free parameters, as AIC and BIC count them."""
+        """The number of free parameters, as AIC and BIC count them. A declared zero is not one."""
         from mmmlang.library.parameters import parameters_of
 
         return parameters_of(self)

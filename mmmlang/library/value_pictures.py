@@ -11,6 +11,7 @@ from mmmlang.formats.figure import COLOURS, Panel
 from mmmlang.ir.arrays import Floats
 from mmmlang.library.arguments import is_number, items
 from mmmlang.library.classifier import Report
+from mmmlang.library.comparison import Comparison
 from mmmlang.library.data import plain_data
 from mmmlang.library.diagrams import label
 from mmmlang.library.display import describe
@@ -82,7 +83,9 @@ def _ranking(table: Ranking) -> Iterator[Panel]:
     (_, candidates), *measures = table.as_dict().items()
     for name, cells in measures:
         if (numbers := _numbers(cells)) is not None:
-            yield charts.dots(list(map(label, candidates)), numbers, name)
+            decides = isinstance(table, Comparison) and name == table.by
+            title = f"{name} (decides)" if decides else name
+            yield charts.dots(list(map(label, candidates)), numbers, title)
 
 
 def _numbers(value: Any) -> Floats | None:

@@ -143,7 +143,8 @@ def test_results():
     assert axes.images[0].get_array().tolist() == [[0, 0], [2, 1]] and "33.3%" in axes.get_title()
     assert [bar.get_width() for bar in axes_of({"a": 0.25, "b": 0.75})[0].patches] == [0.25, 0.75]
     ranking = mmm.compare([mmm.chain(order=k).fit("abab") for k in (0, 1)], "abab")
-    assert axes_of(ranking)[-1].collections[0].get_offsets()[:, 0].tolist() == ranking.bic
+    assert axes_of(ranking)[-1].collections[0].get_offsets()[:, 0].tolist() == ranking.evidence
+    assert axes_of(ranking)[-1].get_title() == "evidence (decides)"
 
 
 def test_plain_values():

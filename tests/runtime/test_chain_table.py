@@ -92,7 +92,8 @@ def test_parameters_of_declared_chains(source, free):
 
 
 @pytest.mark.parametrize("order", range(4))
-def test_parameters_of_a_learned_chain_are_those_of_its_highest_order(order):
+def test_nonzero_parameters_of_a_learned_chain_are_those_of_its_highest_order(order):
     rules = counted_oracle(words(6), order).rules
     free = sum(len(row) - 1 for key, row in rules.items() if len(key) == order)
-    assert mmm.chain(order).fit(list(map(list, words(6)))).parameters == free
+    data = list(map(list, words(6)))
+    assert mmm.compare([mmm.chain(order)], data, parameters="nonzero").parameters == [free]

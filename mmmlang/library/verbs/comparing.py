@@ -1,57 +1,97 @@
 """Choosing between models."""
 
-import math
-from typing import Any
+from typing import Any, Literal
 
 from mmmlang.errors import MmmError
 from mmmlang.library.arguments import Count, Items, Seed, wrong
+from mmmlang.library.comparison import Candidate, Comparison, criteria
 from mmmlang.library.model import Model, Weighted
 from mmmlang.library.registry import verb
-from mmmlang.library.table import Ranking
 from mmmlang.library.verbs.fitting import fit
 from mmmlang.library.verbs.reading import as_data
 
 
 @verb
-def compare(models: Items, data: Any, *, skip: Count = 0, seed: Seed | None = None) -> Ranking:
-    """A table of log-likelihood, parameters, AIC and BIC, all on the same steps.
+def compare(
+    models: Items,
+    data: Any,
+    *,
+    skip: Count = 0,
+    seed: Seed | None = None,
+    by: Literal["evidence", "bic", "aic", "log_likelihood"] | None = None,
+    parameters: Literal["free", "nonzero"] = "free",
+) -> Comparison:
+    """A table of how well each model explains the same steps, with the winner as `.best`.
 
-    Models that have no weights yet are fitted to the data first. `.best` has the lowest BIC.
+    Models that have no weights yet are fitted to the data first. `by` is the column that decides.
+    By default that is `evidence`, how well a model predicts steps before it has learned them; or
+    `bic`, if all the models are hidden. For models that were fitted to other data, use
+    "log_likelihood". `parameters="nonzero"` counts only weights above zero, as Berchtold and
+    Raftery do.
 
-    >>> compare([chain(order=0), chain(order=1)], "abababab", skip=1).best.order
-    1
+    >>> compare([chain(order=k) for k in range(4)], "aab" * 20).best.order
+    2
     """
-    fitted = []
+    from mmmlang.library.evidence import evidence_of, is_observed
+    from mmmlang.library.parameters import parameters_of
+
+    outcomes = _each_fitted(models, data, skip, seed)
+    fitted = [each for each in outcomes if isinstance(each, Weighted)]
+    by = by or ("evidence" if any(map(is_observed, fitted)) else "bic")
+    candidates, steps = [], None
+    for given, model in zip(models, outcomes, strict=True):
+        if isinstance(model, MmmError):
+            candidates.append(Candidate(repr(given), None, {}, model.message))
+            continue
+        own_data = as_data(model, data)
+        scores = model._comparable_scores(own_data, skip)
+        steps = _same_steps(int(scores.count_steps().sum()), steps)
+        likelihood = float(scores.log_likelihood.sum())
+        measures = criteria(likelihood, parameters_of(model, parameters == "nonzero"), steps)
+        if by == "evidence":
+            measures[by] = evidence_of(model, own_data, skip, likelihood, steps)
+        title = model._title() if given is model else _title(given, model)
+        candidates.append(Candidate(title, model, measures))
+    return Comparison(candidates, by)
+
+
+def _each_fitted(
+    models: Items, data: Any, skip: int, seed: int | None
+) -> list[Weighted[Any] | MmmError]:
+    """A hidden model with more states than the data can bear is refused, and the rest go on."""
+    from mmmlang.library.coupling import UntrainedCoupled
+    from mmmlang.library.hmm_making import UntrainedHmm
+
+    if not models:
+        raise MmmError("compare() needs at least one model")
     for model in models:
         if not isinstance(model, Model):
             raise wrong("each of models", "a model", model)
-        fitted.append(
-            model if isinstance(model, Weighted) else fit(model, data, skip=skip, seed=seed)
-        )
-    if not fitted:
-        raise MmmError("compare() needs at least one model")
-    scores = [model._all_scores(as_data(model, data), skip, None) for model in fitted]
-    steps = {int(each.count_steps().sum()) for each in scores}
-    if len(steps) > 1:
+    outcomes: list[Weighted[Any] | MmmError] = []
+    for model in models:
+        try:
+            is_ready = isinstance(model, Weighted)
+            outcomes.append(model if is_ready else fit(model, data, skip=skip, seed=seed))
+        except MmmError as error:
+            if not isinstance(model, UntrainedHmm | UntrainedCoupled):
+                raise
+            outcomes.append(error)
+    refusals = [each for each in outcomes if isinstance(each, MmmError)]
+    if len(refusals) == len(outcomes):
+        raise refusals[0]
+    return outcomes
+
+
+def _same_steps(steps: int, earlier: int | None) -> int:
+    if earlier not in (None, steps):
         hint = "give end= to all of them or to none"
         raise MmmError("these models do not score the same steps", hint=hint)
-    if steps == {0}:
+    if not steps:
         raise MmmError("there are no steps to compare the models on")
-    likelihoods = [float(each.log_likelihood.sum()) for each in scores]
-    parameters = [model.parameters for model in fitted]
-    aic, bic = (
-        [
-            penalty * free - 2 * likelihood
-            for free, likelihood in zip(parameters, likelihoods, strict=True)
-        ]
-        for penalty in (2.0, math.log(min(steps)))
-    )
-    titles = [model._title() for model in fitted]
-    columns = {
-        "model": titles,
-        "log_likelihood": likelihoods,
-        "parameters": parameters,
-        "aic": aic,
-        "bic": bic,
-    }
-    return Ranking(columns, fitted[bic.index(min(bic))] if min(bic) < math.inf else None)
+    return steps
+
+
+def _title(given: Model, fitted: Weighted[Any]) -> str:
+    """A fitted HMM does not remember these settings, and they may be all that tells two apart."""
+    settings = getattr(given, "_settings", {})
+    return repr(given) if settings.keys() & {"shrink", "topology"} else fitted._title()
