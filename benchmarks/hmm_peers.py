@@ -48,7 +48,7 @@ def mmmlang_jobs(given: Problem) -> list:
         lambda: model.score(data),
         lambda: model.decode(data),
         lambda: model.posterior(data),
-        lambda: model.fit(data, iterations=ITERATIONS, tolerance=0),
+        lambda: model.fit(data, iterations=ITERATIONS, tolerance=0, smooth=0, restarts=1),
     ]
 
 

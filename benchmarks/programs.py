@@ -44,9 +44,10 @@ print(len([m.walk() for _ in range(100)]))""",
     "fit an HMM and decode": Program(
         _ROLLS,
         """data = read("data.txt")[0]
-print(len(hmm(4) |> fit(data, iterations=30, tolerance=0, restarts=1) |> decode(data)))""",
+model = hmm(4) |> fit(data, iterations=30, tolerance=0, restarts=1, smooth=0)
+print(len(decode(model, data)))""",
         """data = mmm.read("data.txt")[0]
-print(len(mmm.hmm(4).fit(data, iterations=30, tolerance=0, restarts=1).decode(data)))""",
+print(len(mmm.hmm(4).fit(data, iterations=30, tolerance=0, restarts=1, smooth=0).decode(data)))""",
         "hmmlearn",
         """import numpy as np
 from hmmlearn.hmm import CategoricalHMM

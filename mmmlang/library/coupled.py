@@ -25,6 +25,7 @@ from mmmlang.library.training import added_count, train
 from mmmlang.runtime.contexts import Belief, Successors
 from mmmlang.runtime.em import Problem
 from mmmlang.runtime.hidden.dynamics import Dynamics
+from mmmlang.runtime.hidden.families import LIGHT_COUNT
 from mmmlang.runtime.mixture import hidden_em, joint, observed
 from mmmlang.runtime.mixture.chainwise import chainwise_paths
 from mmmlang.runtime.mixture.update import MixtureUpdate, Smoothing, listing_every_case
@@ -34,6 +35,8 @@ from mmmlang.runtime.shards import Shard, Shards
 # An iteration here can cost thousands of a plain HMM's.
 ITERATIONS = 100
 _TOLERANCE_PER_STEP = 1e-6
+_STARTS = 6
+_FEW_JOINT_STATES = 64  # with more, further starts cost too much to run unasked
 
 
 class Coupled(ByPart, Hidden[FactorialIR]):
@@ -155,12 +158,21 @@ class Coupled(ByPart, Hidden[FactorialIR]):
         shards = Parsed(data).shards(lambda batch: self._encoded(batch)[0])
         return self._fit_encoded(Shards(shards), options)
 
-    def _fit_encoded(self, data: Shards, options: FitOptions) -> "Coupled":
+    def _starts(self, options: FitOptions, is_fresh: bool) -> int:
+        """A model's own weights do, unless they are a first guess or tell no states apart."""
+        if options.restarts or options.iterations == 0:
+            return options.restarts or 1
+        if is_fresh:
+            return _STARTS if joint.joint_size(self._network) <= _FEW_JOINT_STATES else 1
+        emitted = np.hstack(self._flattened[1].emissions)
+        return _STARTS if len(np.unique(emitted, axis=0)) < len(emitted) else 1
+
+    def _fit_encoded(self, data: Shards, options: FitOptions, is_fresh: bool = False) -> "Coupled":
         network, old = self._network, self.ir.smooth
         if not (steps := data.observed(options.skip)):
             raise reader.no_data(options.skip)
-        smoothing = Smoothing(added_count(options, self.noun, old), old > 0)
-        stored = smoothing.amount if old else 0.0
+        added = added_count(options, self.noun, old)
+        stored = added if old else 0.0
         updates = []
         for variable, tables in enumerate(self._mixtures):
             size, sources = (
@@ -174,6 +186,8 @@ class Coupled(ByPart, Hidden[FactorialIR]):
                 tables = listing_every_case(
                     tables, network.sizes, seen, np.arange(len(seen)) % size
                 )
+            is_light = options.smooth is None and not old
+            smoothing = Smoothing(LIGHT_COUNT / size / len(tables) if is_light else added, old > 0)
             updates.append(MixtureUpdate(tables, network.sizes, size, smoothing))
         exact, paths = self._is_exact(options.method), []
         problem: Problem[hidden_em.HiddenEstimate]
@@ -188,8 +202,16 @@ class Coupled(ByPart, Hidden[FactorialIR]):
             if options.tolerance is None
             else options.tolerance,
         )
-        start = hidden_em.HiddenEstimate([update.start(old) for update in updates], paths)
-        best, training = train(problem, [start], options, steps, exact)
+        first = [update.start(old) for update in updates]
+        starts, rng = [hidden_em.HiddenEstimate(first, paths)], generator(options.seed)
+        for attempt in range(self._starts(options, is_fresh) - 1 if exact else 0):
+            # Every other start keeps the emissions, and looks only for other couplings.
+            moved = len(self.parts) if is_fresh and attempt % 2 == 0 else len(updates)
+            others = [
+                hidden_em.shaken(*each, rng) for each in zip(updates[:moved], first, strict=False)
+            ]
+            starts.append(hidden_em.HiddenEstimate(others + first[moved:]))
+        best, training = train(problem, starts, options, steps, exact)
         learned = [
             update.tables(state) for update, state in zip(updates, best.mixtures, strict=True)
         ]

@@ -90,8 +90,10 @@ class UntrainedCoupled(Untrained):
         with progress("fitting each part", len(alphabets)) as advance:
             for part, (name, alphabet) in enumerate(alphabets.items()):
                 seed = int(rng.integers(1 << 62))
-                own = FitOptions(seed, options.skip, ITERATIONS, None, options.restarts, smooth)
+                own = FitOptions(
+                    seed, options.skip, ITERATIONS, None, options.restarts, options.smooth, final=[]
+                )
                 models[name] = self._single._fit_symbols(together.column(part), alphabet, own)
                 advance(name)
         start = coupled_from(models, blur=1e-3, scale=max(together.steps, 1), smooth=smooth)
-        return start._fit_encoded(together, options)
+        return start._fit_encoded(together, options, is_fresh=True)

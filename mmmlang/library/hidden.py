@@ -7,13 +7,16 @@ import numpy as np
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.library.fields import HasFields, Record
+from mmmlang.library.folders import Parsed
 from mmmlang.library.model import IR, Weighted
 from mmmlang.library.requests import Scores, refuse_others, scores_of
 from mmmlang.library.table import Table
 from mmmlang.runtime.hidden.dynamics import Dynamics
 from mmmlang.runtime.hidden.emitter import Emitter
 from mmmlang.runtime.hidden.inference import Inference
+from mmmlang.runtime.hidden.normal import Normal
 from mmmlang.runtime.sequences import Sequences
+from mmmlang.runtime.shards import Shards
 
 
 class Hidden(Weighted[IR]):
@@ -67,8 +70,24 @@ class Hidden(Weighted[IR]):
         refuse_others({"order": order}, (), self.noun)
         return self._scores_with(data, skip, None)
 
+    def _comparable_scores(self, data: Any, skip: int) -> Scores:
+        """A rounded measurement is scored as an interval, or narrow states would gain by it."""
+        dynamics, emitter = self._engine()
+        if not isinstance(emitter, Normal):
+            return self._all_scores(data, skip, None)
+        shards = Shards(Parsed(data).shards(lambda batch: self._encoded(batch)[0]))
+        engine = dynamics, emitter.for_intervals(shards.sample.data.steps)
+        each = (self._scores_by(engine, shard.data, skip, None) for shard in shards)
+        parts = ((scores.log_likelihood, scores.count_steps()) for scores in each)
+        logs, steps = map(np.concatenate, zip(*parts, strict=True))
+        return Scores(logs, lambda: steps)
+
     def _scores_with(self, data: Any, skip: int, states: Any) -> Scores:
-        engine, sequences = self._to_score(data)
+        return self._scores_by(*self._to_score(data), skip, states)
+
+    def _scores_by(
+        self, engine: tuple[Dynamics, Emitter], sequences: Sequences, skip: int, states: Any
+    ) -> Scores:
         known = self._known(states, sequences)
         scores = Inference(*engine, sequences, known).scores()
         if skip:

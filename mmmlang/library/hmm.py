@@ -151,7 +151,7 @@ class Hmm(Hidden[HmmIR]):
         return reader.by_value(self.ir.alphabet, forecast) if self.ir.alphabet else dict(forecast)
 
     def _fit(self, data: Any, options: FitOptions) -> "Hmm":
-        options.allow(self.noun, "states", "method", "fixed")
+        options.allow(self.noun, "states", "method", "fixed", "final")
         if self.ir.alphabet is not None:
             reader.require_same_symbols(options.symbols, self.ir.alphabet)
         else:
@@ -159,10 +159,11 @@ class Hmm(Hidden[HmmIR]):
         numbers = self._number_reader() if self.ir.alphabet is None else None
         shards = Parsed(data).shards(numbers or (lambda batch: self._encoded(batch)[0]))
         own = Estimate(self._topology.rules.shares(), self._family)
-        rules, emissions, training = baum_welch(
-            self._topology, own, with_states(shards, options.states, self.ir.states), options
-        )
+        steps = with_states(shards, options.states, self.ir.states)
         columns = numbers.columns if numbers else ()
+        rules, emissions, training = baum_welch(
+            self._topology, own, steps, options, self.ir.states, columns
+        )
         return Hmm(replace(self.ir, rules=rules, emissions=emissions, columns=columns), training)
 
     def _belief(self, after: Any) -> Belief:

@@ -67,7 +67,7 @@ class UntrainedHmm(Untrained):
         return UntrainedHmm(self._states, emit, self._settings.get("topology", "ergodic"), None, 0)
 
     def _fit(self, data: Any, options: FitOptions) -> Hmm:
-        options.allow("an hmm", "states", "method", "fixed")
+        options.allow("an hmm", "states", "method", "fixed", "final")
         if (suited := self.suited_to(data, options.symbols)) is not self:
             return suited._fit(data, options)
         states = self._state_alphabet(options.states)
@@ -92,7 +92,7 @@ class UntrainedHmm(Untrained):
         count = len(states)
         topology = Topology(self._topology(count), count)
         rules, emissions, training = baum_welch(
-            topology, family_of(blank), data, options, self._in_order, self._shrink
+            topology, family_of(blank), data, options, states, columns, self._in_order, self._shrink
         )
         if self.emit != "symbols" and options.states is None and not self._in_order:
             rules, emissions = _ordered_by_mean(rules, emissions)

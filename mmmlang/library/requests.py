@@ -35,10 +35,13 @@ class FitOptions(NamedTuple):
     fixed: Any = None
     final: Any = None
     prior: str | None = None
+    any_variance: bool = (
+        False  # for features that a pipeline made, where a constant one is no fault
+    )
 
     def allow(self, noun: str, *names: str) -> None:
         always = ("seed", "skip", "iterations", "tolerance", "restarts", "smooth", "symbols")
-        refuse_others(self._asdict(), always + names, noun)
+        refuse_others(self._asdict(), (*always, "any_variance", *names), noun)
 
 
 class SampleOptions(NamedTuple):
@@ -73,6 +76,8 @@ class Training(Result):
     history: Floats  # the objective after each iteration
     converged: bool
     exact: bool = True  # false where a best path stood in for the posterior
+    starts: int = 1
+    agreed: int = 1  # how many of the starts came within 0.1 of the best objective
 
 
 @dataclass(frozen=True, repr=False)

@@ -52,6 +52,7 @@ class Classify(Learner):
             smooth=self.smooth,
             symbols=list(range(lesson.symbols)) or None,
             prior="equal",  # how many photos were taken says nothing of what will be shown
+            any_variance=True,
         )
         templates, classifiers = [self.model] * len(lesson.labels), []
         for scan in lesson.features.swapaxes(0, 1):

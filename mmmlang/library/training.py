@@ -43,14 +43,16 @@ def train(
     options: FitOptions,
     steps: int,
     exact: bool = True,
+    nearby: Callable[[Parameters], Iterable[Parameters]] | None = None,
 ) -> tuple[Parameters, Training]:
     iterations = ITERATIONS if options.iterations is None else options.iterations
     tolerance = max(1e-7, 1e-9 * steps) if options.tolerance is None else options.tolerance
     expected = min(iterations, _FEW_ITERATIONS) if tolerance else iterations
     with progress("fitting", iterations) as advance, expecting(expected):
         reporter = Reporter(lambda objective: advance(f"{objective:.2f}"))
-        climb = best_climb(problem, starts, Stopping(iterations, tolerance), reporter)
-    return climb.parameters, Training(read_only(climb.history), climb.converged, exact)
+        climb = best_climb(problem, starts, Stopping(iterations, tolerance), reporter, nearby)
+    history = read_only(climb.history)
+    return climb.parameters, Training(history, climb.converged, exact, climb.starts, climb.agreed)
 
 
 def added_count(options: FitOptions, noun: str, default: float = 0.0) -> float:

@@ -103,7 +103,9 @@ def test_one_hidden_em_step(kind, seed, method):
         for full, share in plan.posteriors(known):
             weighted.append(([f | row for f, row in zip(full, rows, strict=True)], share))
     expected = plan.em_step(weighted, lambda name, rows, t: rows[t][name] is not None)
-    fitted = model.fit(list(map(plan.data, corpus)), iterations=1, method=method)
+    fitted = model.fit(
+        list(map(plan.data, corpus)), iterations=1, method=method, smooth=plan.smooth, restarts=1
+    )
     assert_same_tables(fitted, expected)
     assert fitted.training.exact == (method == "exact") and not fitted.training.converged
 

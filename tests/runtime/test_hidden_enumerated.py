@@ -119,7 +119,9 @@ def test_one_em_step(family, method, smooth):
     known = [[s if rng.random() < 0.3 else None for s in path.tolist()] for _, path in drawn]
     every = [Paths(model, *each) for each in zip(data, known, strict=True)]
     every = [each.only_best() for each in every] if method == "viterbi" else every
-    fitted = model.fit(data, states=known, iterations=1, method=method, smooth=smooth)
+    fitted = model.fit(
+        data, states=known, iterations=1, method=method, smooth=smooth, restarts=1, final=[]
+    )
 
     firsts, flows = sum(e.posterior()[0] for e in every), sum(e.flows() for e in every)
     assert_allclose(fitted.start, rows_or(firsts, model.start, smooth), atol=1e-12)
@@ -144,7 +146,7 @@ def test_one_em_step(family, method, smooth):
 def test_patterns_and_unwritten_rules_are_learned_to_an_optimum(rules):
     model = mmm.parse(f"hmm h {{ [a b] {rules}\n x -> {{a=9|b=1}} y -> {{a=1|b=9}} }}")
     data = [list("aaab"), list("aaaabb"), list("baa"), list("abbb")]
-    fitted = model.fit(data, fixed="emissions", tolerance=1e-12)
+    fitted = model.fit(data, fixed="emissions", tolerance=1e-12, smooth=0)
     best = sum(np.log(Paths(fitted, each).total) for each in data)
     assert fitted.score(data) == pytest.approx(best)
     if rules.startswith("*"):

@@ -55,7 +55,7 @@ def check(model, data, learn=True):
     assert model.score(data, states=paths) == pytest.approx(peer.decode(glued, lengths)[0], 1e-10)
     if not learn:
         return
-    fitted = model.fit(data, iterations=1)
+    fitted = model.fit(data, iterations=1, smooth=0, restarts=1)
     peer.fit(glued, lengths)
     used = shares.sum(axis=0) > 3  # hmmlearn has no answer for an idle state
     assert used.any()

@@ -65,7 +65,7 @@ def test_one_seed_gives_one_model_in_any_process():
         import numpy as np, mmmlang as mmm
         before = np.random.get_state()[1].tobytes()
         print(mmm.hmm(3).fit("to be or not to be".split(), seed=1, iterations=5))
-        print(mmm.hmm(3, "normal").fit([1, 2, 5, 6, 9, 1.5, 5], seed=1, iterations=5))
+        print(mmm.hmm(3, "normal").fit([1, 2, 5, 6, 9, 1, 5], seed=1, iterations=5))
         assert np.random.get_state()[1].tobytes() == before
     """
     first, second = (

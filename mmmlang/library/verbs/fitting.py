@@ -35,15 +35,17 @@ def fit(
     A model that has weights starts from them, and keeps its keys and its zeros. `data` may also
     be a folder, as `read(folder)` or as a path with a slash in it. It is read a batch at a time.
 
-    `smooth` is a count added to every weight, or "kneser-ney" for a chain. `symbols` lists the
+    `smooth` is a count added to every weight, or "kneser-ney" for a chain. Without it a hidden
+    model gets a light prior, and `smooth=0` gives the plain maximum. `symbols` lists the
     alphabet, where the data may not hold all of it. `skip` makes the first steps of each sequence
-    history only, though an HMM still learns from them. `end` is as in `chain`.
+    history only, though an HMM still learns from them. `end` is as in `chain`. `final` lists the
+    symbols, or an HMM's named states, that are never left; `[]` says that there are none.
 
     EM stops after `iterations`, or when the objective gains less than `tolerance`;
     `tolerance=0` runs them all. It keeps the best of `restarts` starts. `method="viterbi"` learns
     from the best path alone. `states` gives known hidden states, with none where unknown. `fixed`
     lists any of "start", "transitions" and "emissions" to hold. `labels` gives a classifier the
-    class of each sequence.
+    class of each sequence, and `prior="equal"` makes it ignore how common its classes are.
 
     >>> chain(order=1) |> fit("aab", smooth=1) |> next("b")
     {a: 0.6, b: 0.4}

@@ -12,7 +12,7 @@ from mmmlang.ir.hmm import NumberEmissions
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.hidden.dynamics import log_of, padded
 from mmmlang.runtime.hidden.emitter import Evidence
-from mmmlang.runtime.hidden.families import Family, Restraint
+from mmmlang.runtime.hidden.families import LIGHT_COUNT, Family, Restraint
 from mmmlang.runtime.jit import fast
 
 
@@ -67,11 +67,23 @@ class Poisson(Family):
 
     def estimated(self, statistics: Floats, restraint: Restraint) -> Family:
         weight, total = statistics[:, : len(self.ir.rates)]
+        if restraint.light:  # a gamma prior, so that a run of zeros does not rule out a 1
+            seen = weight > 1e-290
+            weight, total = (weight + LIGHT_COUNT / restraint.largest) * seen, total + LIGHT_COUNT
         return Poisson(
             PoissonEmissions(
                 np.divide(total, weight, out=self.ir.rates.copy(), where=weight > 1e-290)
             )
         )
+
+    def suited(self, restraint: Restraint, steps: Array) -> Restraint:
+        return restraint._replace(largest=float(np.fmax.reduce(steps, axis=None, initial=1)))
+
+    def log_prior(self, restraint: Restraint) -> float:
+        if not restraint.light:
+            return 0.0
+        relative = self.ir.rates / restraint.largest
+        return LIGHT_COUNT * float((log_of(relative[relative > 0]) - relative[relative > 0]).sum())
 
     @property
     def parameters(self) -> int:

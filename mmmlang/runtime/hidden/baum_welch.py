@@ -12,7 +12,7 @@ from mmmlang.ir.rules import NOTHING, Rules
 from mmmlang.runtime.em import Problem, total_of
 from mmmlang.runtime.hidden.dynamics import Dynamics, log_of
 from mmmlang.runtime.hidden.emitter import Emitter
-from mmmlang.runtime.hidden.families import Family, Restraint, reestimated
+from mmmlang.runtime.hidden.families import LIGHT_START_COUNT, Family, Restraint, reestimated
 from mmmlang.runtime.hidden.inference import Counts, Inference, seconds_per_step
 from mmmlang.runtime.mixture.network import rule_by_source
 from mmmlang.runtime.resolver import NO_RULE
@@ -91,6 +91,13 @@ class BaumWelch(Problem[Estimate]):
         self._topology, self._data = topology, data.for_work(per_step)
         self.seconds = data.steps * per_step if len(self._data) == 1 else 0.0
         self._restraint, self._fixed, self._by_path = restraint, fixed, by_path
+        self.may_fall = restraint.shrink > 0
+        rules = topology.rules
+        self._added = restraint.added(rules)
+        start = rules.owners[topology.start_entries[0]]
+        if restraint.light and not np.isin(topology.start_entries, topology.edge_entries).any():
+            self._added[start] = LIGHT_START_COUNT / len(topology.start_entries)
+        self._added_to_learned = self._added[rules.owners][self.learned]
 
     @cached_property
     def learned(self) -> Floats:
@@ -105,10 +112,11 @@ class BaumWelch(Problem[Estimate]):
         return self._data.map(partial(work, dynamics, estimate.family, self._by_path))
 
     def _log_prior(self, estimate: Estimate) -> float:
-        if not (smooth := self._restraint.smooth):
+        if not (self._restraint.smooth or self._restraint.light):
             return 0.0
-        emitted = 0.0 if "emissions" in self._fixed else estimate.family.log_prior(smooth)
-        return smooth * float(log_of(estimate.shares[self.learned]).sum()) + emitted
+        emitted = 0.0 if "emissions" in self._fixed else estimate.family.log_prior(self._restraint)
+        logs = log_of(estimate.shares[self.learned])
+        return float((self._added_to_learned * logs).sum()) + emitted
 
     def objective(self, parameters: Estimate) -> float:
         return sum(self._by_shard(score_of, parameters), self._log_prior(parameters))
@@ -120,7 +128,7 @@ class BaumWelch(Problem[Estimate]):
             topology.rules.targets[topology.start_entries]
         ]
         shares = reestimated(
-            topology.rules, by_weight * self.learned, parameters.shares, self._restraint.smooth
+            topology.rules, by_weight * self.learned, parameters.shares, self._added
         )
         family = parameters.family
         if "emissions" not in self._fixed:
@@ -128,4 +136,4 @@ class BaumWelch(Problem[Estimate]):
         return counts.log_likelihood + self._log_prior(parameters), Estimate(shares, family)
 
     def is_degenerate(self, parameters: Estimate) -> bool:
-        return parameters.family.is_degenerate(self._restraint)
+        return parameters.family.collapsed is not None

@@ -18,6 +18,12 @@ from mmmlang.runtime.hidden.emitter import (
     as_index,
     sums_by_symbol,
 )
+from mmmlang.runtime.hidden.resolution import Resolution
+
+# The default prior, in observations that each rule shares among its weights. Each costs the fit at
+# most that many nats. The start gets more, because a whole sequence shows it only once.
+LIGHT_COUNT = 0.1
+LIGHT_START_COUNT = 1.0
 
 
 class Restraint(NamedTuple):
@@ -26,24 +32,34 @@ class Restraint(NamedTuple):
     smooth: float = 0.0
     floor: Any = 0.0  # the least variance, by dimension
     shrink: float = 0.0  # how far each state's variance is moved toward the average state's
+    light: bool = False  # whether the default prior stands in for `smooth`
+    resolution: Resolution | None = None
+    largest: float = 1.0  # of the counts that are emitted
+
+    def added(self, rules: Rules) -> Floats:
+        """By rule, the count that each of its weights gains."""
+        sizes = rules.starts[1:] - rules.starts[:-1]
+        return LIGHT_COUNT / sizes if self.light else np.full(len(sizes), float(self.smooth))
 
 
 class Family(Emitter):
     ir: Any
+    collapsed: int | None = None  # a column in which estimating shrank some state to a point
 
     def estimated(self, statistics: Floats, restraint: Restraint) -> "Family":
         """The best fit to `statistics`. A state with no evidence stays as it is."""
         raise NotImplementedError
 
-    def log_prior(self, smooth: float) -> float:
+    def log_prior(self, restraint: Restraint) -> float:
         return 0.0
 
-    def least_variance(self, steps: Array) -> Any:
-        """The floor that suits this training data."""
-        return 0.0
+    def suited(self, restraint: Restraint, steps: Array) -> Restraint:
+        """`restraint`, with what it needs to know of this training data."""
+        return restraint
 
-    def is_degenerate(self, restraint: Restraint) -> bool:
-        return False
+    def for_intervals(self, steps: Array) -> Emitter:
+        """The same emissions, gaining nothing from how these steps were rounded."""
+        return self
 
     def finished(self) -> Emissions:
         return self.ir  # type: ignore[no-any-return]
@@ -109,11 +125,13 @@ class Symbols(Family):
 
     def estimated(self, statistics: Floats, restraint: Restraint) -> Family:
         counts = statistics[self.ir.rules.targets, self._owners]
-        shares = reestimated(self.ir.rules, counts, self.shares, restraint.smooth)
+        shares = reestimated(self.ir.rules, counts, self.shares, restraint.added(self.ir.rules))
         return Symbols(self.ir, shares, self._owners)
 
-    def log_prior(self, smooth: float) -> float:
-        return smooth * float(log_of(self.shares).sum()) if smooth else 0.0
+    def log_prior(self, restraint: Restraint) -> float:
+        if not (restraint.smooth or restraint.light):
+            return 0.0
+        return float((restraint.added(self.ir.rules)[self._owners] * log_of(self.shares)).sum())
 
     def finished(self) -> Emissions:
         return replace(self.ir, rules=self.ir.rules.reweighted(self.shares))  # type: ignore[no-any-return]
@@ -126,11 +144,12 @@ class Symbols(Family):
         return np.asarray(states @ self.matrix)
 
 
-def reestimated(rules: Rules, counts: Floats, old: Floats, smooth: float) -> Floats:
+def reestimated(rules: Rules, counts: Floats, old: Floats, smooth: Floats | float) -> Floats:
     """Counts by weight, as shares within each rule. A rule with no evidence keeps `old`."""
     sizes, totals = rules.starts[1:] - rules.starts[:-1], rules.totals(counts)
     seen, divisors = (totals > 1e-290).repeat(sizes), (totals + smooth * sizes).repeat(sizes)
-    return np.asarray(np.divide(counts + smooth, divisors, out=old.copy(), where=seen))
+    added = smooth.repeat(sizes) if isinstance(smooth, np.ndarray) else smooth
+    return np.asarray(np.divide(counts + added, divisors, out=old.copy(), where=seen))
 
 
 def family_of(emissions: Emissions) -> Family:

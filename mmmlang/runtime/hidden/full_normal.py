@@ -11,6 +11,7 @@ from mmmlang.runtime.counting import distinct_rows
 from mmmlang.runtime.hidden.dynamics import padded, shape_for, width_for
 from mmmlang.runtime.hidden.families import Family, Restraint
 from mmmlang.runtime.hidden.normal import LOG_TAU, Normal, ready, variance_floor
+from mmmlang.runtime.hidden.resolution import Resolution
 from mmmlang.runtime.jit import fast
 from mmmlang.runtime.threads import in_parallel
 from mmmlang.runtime.vectors import Shape, load, size_of, store, width_of
@@ -60,6 +61,26 @@ def _by_missing_pattern(steps: Floats) -> Iterator[tuple[Ints | slice, Flags]]:
     for number, pattern in enumerate(patterns):
         if not pattern.all():
             yield np.flatnonzero(which == number), pattern == 0
+
+
+def _flat_column(
+    spreads: Floats, centres: Floats, weights: Floats, resolution: Resolution
+) -> int | None:
+    """The main column of a direction in which the data varies and some state does not.
+
+    The states' `spreads` and `centres` are in units of the floor.
+    """
+    columns = np.flatnonzero(~resolution.may_be_narrow)
+    spreads, centres = spreads[:, columns][:, :, columns], centres[:, columns]
+    if len(weights) < 2 or not len(columns):
+        return None
+    whole = np.average(spreads, axis=0, weights=weights) + centres.T @ centres
+    sizes, axes = np.linalg.eigh(whole)
+    varying = axes[:, sizes > max(0.5, sizes[-1] * 1e-14)]
+    sizes, axes = np.linalg.eigh(varying.T @ spreads @ varying)
+    if sizes.min(initial=1) >= 1:
+        return None
+    return int(columns[np.abs(varying @ axes[sizes[:, 0].argmin(), :, 0]).argmax()])
 
 
 class FullNormal(Normal):
@@ -124,7 +145,7 @@ class FullNormal(Normal):
 
     def estimated(self, statistics: Floats, restraint: Restraint) -> Family:
         means, variances = self.ir.means.copy(), self.ir.variances.copy()
-        seen = statistics[:, -1, -1] > 1e-290
+        seen, collapsed = statistics[:, -1, -1] > 1e-290, None
         if seen.any():
             weight = statistics[seen, -1, -1]
             moments = statistics[seen] / weight[:, None, None]
@@ -134,22 +155,24 @@ class FullNormal(Normal):
             # The floor holds in every direction, and never rises above the old covariance.
             unit = np.sqrt(np.outer(restraint.floor, restraint.floor))
             sizes, axes = np.linalg.eigh(spread / unit)
+            means[seen] += move
             if (low := sizes[:, 0] < 1).any():
                 least = np.clip(np.linalg.eigvalsh(variances[seen][low] / unit)[:, :1], 1e-3, 1)
+                if resolution := restraint.resolution:
+                    centres = (means[seen] - means[seen][0]) / np.sqrt(restraint.floor)
+                    collapsed = _flat_column(spread / unit, centres, weight, resolution)
+                    least = np.maximum(least, resolution.unit.any())
                 spread[low] = (
                     (axes[low] * np.maximum(sizes[low], least)[:, None]) @ axes[low].mT * unit
                 )
-            means[seen] += move
             variances[seen] = (spread + spread.mT) / 2
-        return FullNormal(type(self.ir)(means, variances))
+        family = FullNormal(type(self.ir)(means, variances))
+        family.collapsed = collapsed
+        return family
 
     def least_variance(self, steps: Array) -> Floats:
         """Any less beside the data's variance, and a matrix could round to a singular one."""
         return variance_floor(steps)
-
-    def is_degenerate(self, restraint: Restraint) -> bool:
-        unit = np.sqrt(np.outer(restraint.floor, restraint.floor))
-        return bool(np.linalg.eigvalsh(self.ir.variances / unit).min() < 1.01)
 
     @property
     def parameters(self) -> int:

@@ -7,15 +7,15 @@ import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.runtime.hidden.dynamics import padded, shape_for
-from mmmlang.runtime.hidden.emitter import ByStep
+from mmmlang.runtime.hidden.emitter import ByStep, Emitter
 from mmmlang.runtime.hidden.families import Family, Restraint
+from mmmlang.runtime.hidden.resolution import resolution_of, usual_gaps
 from mmmlang.runtime.jit import fast
 from mmmlang.runtime.vectors import Shape, filled, load, size_of, store, width_of
 
 LOG_TAU = math.log(2 * math.pi)
 _FLOOR = 1e-9  # of the data's own variance
 _BLOCK = 32  # steps for which a few states' parameters stay in registers
-_GAPS = 2048  # how many gaps between neighbouring steps are enough to find the usual one
 
 
 def mean_and_variance(steps: Floats) -> tuple[Floats, Floats]:
@@ -33,15 +33,6 @@ def mean_and_variance(steps: Floats) -> tuple[Floats, Floats]:
 
 def variance_floor(steps: Floats) -> Floats:
     return _FLOOR * mean_and_variance(steps)[1]
-
-
-def _usual_gaps(steps: Floats) -> Floats:
-    """By dimension, the median distance between neighbours that differ; NaN if none do."""
-    stride = len(steps) // _GAPS + 1
-    gaps = np.abs(steps[1::stride] - steps[:-1:stride])
-    gaps = np.sort(np.where(gaps > 0, gaps, np.nan), axis=0)
-    middles = np.maximum((gaps > 0).sum(axis=0) - 1, 0) // 2
-    return np.asarray(gaps[middles, np.arange(steps.shape[1])] if len(gaps) else steps[0] * np.nan)
 
 
 def ready(steps: Floats) -> Floats:
@@ -99,7 +90,35 @@ def _diagonal_sums(
                 store(seconds, axis, j, load(shape, seconds, axis, j) + square)
 
 
+class _Lowered(ByStep):
+    """Normal emissions, less `excess` (states x columns) for each number that is present."""
+
+    def __init__(self, normal: "Normal", excess: Floats) -> None:
+        self._normal, self._excess = normal, padded(excess.T, 0.0)
+        self.width, self.cost = normal.width, normal.cost
+
+    def fill(self, steps: Array, table: Floats) -> None:
+        self._normal.fill(steps, table)
+        table -= ~np.isnan(steps) @ self._excess
+
+
 class Normal(ByStep, Family):
+    def least_variance(self, steps: Array) -> Floats:
+        """By dimension, the floor that arithmetic needs."""
+        raise NotImplementedError
+
+    def suited(self, restraint: Restraint, steps: Array) -> Restraint:
+        resolution = resolution_of(steps)
+        floor = np.maximum(self.least_variance(steps), resolution.least_variance)
+        return restraint._replace(floor=floor, resolution=resolution)
+
+    def for_intervals(self, steps: Array) -> Emitter:
+        means, variances = self.ir.means.reshape(len(self.ir.means), -1), self.ir.variances
+        if variances.ndim == 3:  # each column's variance, given the others
+            variances = 1 / np.linalg.inv(variances).diagonal(0, 1, 2)
+        excess = resolution_of(steps).log_excess(means, variances.reshape(means.shape))
+        return _Lowered(self, excess) if excess.any() else self
+
     def forecast(self, states: Floats) -> dict[str, Any]:
         mean = states @ self.ir.means
         apart = self.ir.means - mean
@@ -150,23 +169,32 @@ class DiagonalNormal(Normal):
             weight.sum(axis=1, keepdims=True), 1e-290
         )
         variances += restraint.shrink * (pooled - variances)
+        least = np.reshape(restraint.floor, (-1, 1))
         # A floor above the old variance would let the likelihood fall.
-        floor = np.minimum(np.reshape(restraint.floor, (-1, 1)), self._variances)
-        variances = np.where(seen, np.maximum(variances, floor), self._variances)
+        floor, collapsed = np.minimum(least, self._variances), None
         means = np.where(seen, self._means + move, self._means)
+        if (resolution := restraint.resolution) and (low := seen & (variances < least)).any():
+            floor = np.maximum(floor, resolution.least_variance[:, None])
+            # A column that never varies is the same to every state, and so misleads none.
+            apart = np.ptp(
+                np.where(seen, means, means[:, weight.sum(axis=0).argmax(), None]), axis=1
+            )
+            varies = apart**2 + pooled[:, 0] > least[:, 0] / 100
+            at_fault = low.any(axis=1) & varies & ~resolution.may_be_narrow
+            collapsed = int(at_fault.argmax()) if at_fault.any() and seen.shape[1] > 1 else None
+        variances = np.where(seen, np.maximum(variances, floor), self._variances)
         shape = self.ir.means.shape
-        return DiagonalNormal(
+        family = DiagonalNormal(
             type(self.ir)(*(a.T.reshape(shape).copy() for a in (means, variances)))
         )
+        family.collapsed = collapsed
+        return family
 
     def least_variance(self, steps: Array) -> Floats:
         """One outlier, or states far apart, inflate the variance but not the usual gap."""
         floor = variance_floor(steps)
-        gaps = np.maximum(_FLOOR * _usual_gaps(steps) ** 2, 1e-289)
+        gaps = np.maximum(_FLOOR * usual_gaps(steps) ** 2, 1e-289)
         return np.asarray(np.fmin(floor, np.maximum(gaps, floor * 1e-15)))
-
-    def is_degenerate(self, restraint: Restraint) -> bool:
-        return bool((restraint.floor >= self._variances.T).any())
 
     @property
     def parameters(self) -> int:

@@ -32,6 +32,12 @@ def _log_prior(estimate: HiddenEstimate) -> float:
     return sum(state.log_prior for state in estimate.mixtures)
 
 
+def shaken(update: MixtureUpdate, state: MixtureState, rng: np.random.Generator) -> MixtureState:
+    """The same structure with other weights: a start from which EM may find another maximum."""
+    mass = (state.chances + 0.2) * rng.gamma(2.0, size=len(state.chances)) * 100
+    return update.step(state, Expected(0.0, mass, (state.shares > 0) * 1.0))
+
+
 class ExactEm(Problem[HiddenEstimate]):
     def __init__(self, updates: Sequence[MixtureUpdate], network: Network, data: Shards) -> None:
         self._updates, self._sizes = updates, network.sizes
