@@ -13,7 +13,8 @@ test: $(VENV)/.test
 
 # Left out of test-lowest for their time, by file name so that their folders may change.
 LONG_TESTS := checker coherence conclusions docs examples folders hidden_enumerated hidden_peer \
-	hidden_resources hmm_training limits mixture_learning music_scripts pinning saul_jordan wheel
+	hidden_resources hmm_training limits mixture_learning music_scripts pinning pipeline \
+	saul_jordan wheel
 LOWEST := $(VENV)/lowest
 
 # The test tools stay recent: only what mmmlang itself needs is held to its lower bound.
