@@ -22,8 +22,9 @@ def test_one_sequence_of_numbers(model, both_ways):
     others = [(0, 1, 255), iter([0, 1, 255]), {"v": [0, 1, 255]}, np.repeat(frozen, 2)[::2]]
     for data in [*arrays, *others, frozen, frozen[:, None]]:
         assert_allclose(model.posterior(data), expected)
-    fitted = model.fit([0, 1, 255], iterations=2, restarts=3, seed=1)
-    assert model.fit(arrays[0], iterations=2, restarts=3, seed=1) == fitted
+    small = np.array([0, 1, 3, 240, 251, 255], np.uint8)
+    fitted = model.fit(small.tolist(), iterations=2, restarts=3, seed=1)
+    assert model.fit(small, iterations=2, restarts=3, seed=1) == fitted
     assert model.next(3) == model.next([3])
 
 

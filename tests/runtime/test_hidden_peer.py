@@ -162,7 +162,8 @@ def test_far_outliers(family, zeros):
     model = random_hmm(rng, family, 3, zeros)
     data = [model.sample(60, seed=seed) for seed in range(3)]
     data[0][0], data[1][30], data[2][-1] = 900, 2000, 500
-    check(model, data)
+    # There a state is left with too few steps for a matrix, and the fit is refused.
+    check(model, data, learn=(family, zeros) != ("full", 0.5))
 
 
 def test_a_tiny_transition_is_taken_when_the_data_demands_it():

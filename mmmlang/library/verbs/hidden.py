@@ -47,7 +47,7 @@ def hmm(
     symbols; or rates, with `emit="poisson"`; or a record of `means` and `variances`.
 
     >>> hmm(states=2) |> fit("abababab", seed=1) |> next("ab") |> round(3)
-    {a: 1, b: 0}
+    {a: 0.972, b: 0.028}
     """
     if start is None and transitions is None and emissions is None:
         return UntrainedHmm(states, emit, topology or "ergodic", covariance, shrink or 0.0)
