@@ -25,6 +25,7 @@ from mmmlang.library.hmm_data import NumberReader, emission_for
 from mmmlang.library.hmm_training import baum_welch, with_states
 from mmmlang.library.model import Untrained
 from mmmlang.library.requests import FitOptions, refuse_others
+from mmmlang.library.transposed import refuse_transposed
 from mmmlang.runtime.emissions import emission_kinds
 from mmmlang.runtime.hidden.baum_welch import Topology
 from mmmlang.runtime.hidden.families import family_of
@@ -159,6 +160,7 @@ def hmm_from_arrays(start: Any, transitions: Any, emissions: Any, emit: str | No
     limits.STATES.check(states)
     if shape[1] != states:
         raise MmmError(f"transitions must be square, not {states} x {shape[1]}")
+    refuse_transposed(rows, columns, weights, "transitions")
     _, firsts, shares, given = _entries([np.ones(states) if start is None else start], "start")
     if given[1] != states:
         raise MmmError(f"start has {counted(given[1], 'number')} for {counted(states, 'state')}")

@@ -164,3 +164,9 @@ def test_the_best_five_states_of_mvad_from_nearly_any_seed(shared_data):
     careers = np.reshape(table.state, (len(set(table.id)), -1)).tolist()
     scores = [mmm.hmm(5).fit(careers, seed=seed).score(careers) for seed in range(10)]
     assert sum(score > -14415.67 - 1 for score in scores) >= 9
+
+
+@pytest.mark.parametrize("total", [1, 100])
+def test_transposed_transitions_are_refused(total):
+    with pytest.raises(mmm.MmmError, match="transpose"):
+        mmm.hmm(transitions=np.array([[0.9, 0.5], [0.1, 0.5]]) * total, emissions=np.eye(2))
