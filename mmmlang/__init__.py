@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from mmmlang.errors import MmmError as MmmError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Everything else is imported on first use, which keeps the command quick to start.
 _HOMES = {

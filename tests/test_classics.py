@@ -42,5 +42,5 @@ def test_the_three_problems(capsys):
     output = capsys.readouterr().out
     assert f"P(1, 6, 6) = {Paths(classic('casino'), [1, 6, 6]).total:.6f}" in output
     assert int(re.search(r"right at (\d+)", output)[1]) > 70
-    one, learned, true = (float(line.split()[1]) for line in output.splitlines()[-3:])
+    one, learned, true = (float(line.split()[1]) for line in output.splitlines()[-4:-1])
     assert one + 20 < true < learned

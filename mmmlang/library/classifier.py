@@ -25,7 +25,7 @@ from mmmlang.library.model import Model, Untrained, Weighted
 from mmmlang.library.parts import learn_parts
 from mmmlang.library.requests import FitOptions, Result, Training
 from mmmlang.library.seeds import generator
-from mmmlang.library.shapes import Several
+from mmmlang.library.shapes import Several, Steps
 from mmmlang.library.table import Table
 from mmmlang.library.training import progress
 from mmmlang.runtime.workers import spread
@@ -159,7 +159,7 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
 
 def _are_words_to_spell(data: list[Any], alphabet: Alphabet) -> bool:
     """To a model of letters, a list of words is several sequences, as it was in `fit`."""
-    if not all(isinstance(item, str) for item in data):
+    if isinstance(data, Steps) or not all(isinstance(item, str) for item in data):
         return False
     return any(len(item) != 1 and alphabet.find(item) is None for item in data) and (
         sum(not isinstance(value, str) or len(value) != 1 for value in alphabet.values) <= 1

@@ -22,7 +22,7 @@ def emission_for(data: Any) -> str:
     fields: dict[Any, list[float]] = {}
     for field, value in itertools.islice(_values_in(data, None), _LOOKED_AT):
         if isinstance(value, int | float | np.number):
-            fields.setdefault(field, []).append(float(value) if abs(value) < 1e300 else np.nan)
+            fields.setdefault(field, []).append(float(min(max(value, -1e300), 1e300)))
         elif value is not None:
             return "symbols"
     if any(are_measurements(np.array(numbers)) for numbers in fields.values()):

@@ -175,7 +175,7 @@ def hmm_from_arrays(start: Any, transitions: Any, emissions: Any, emit: str | No
         emitted.validate(states)
     except ValueError as error:
         raise MmmError(f"emissions does not suit {counted(states, 'state')}: {error}") from None
-    return Hmm(HmmIR(numbered_states(states), rules, emitted, "learned"))
+    return Hmm(HmmIR(numbered_states(states), rules, emitted))
 
 
 def _emissions(given: Any, emit: str | None) -> Emissions:

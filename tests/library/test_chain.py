@@ -141,7 +141,9 @@ def test_extreme_weights_give_an_answer():
 
 
 def test_compare_by_hand():
-    ranking = mmm.compare([mmm.chain(0), mmm.chain(1)], "aabababab", skip=1)
+    ranking = mmm.compare(
+        [mmm.chain(0), mmm.chain(1)], "aabababab", skip=1, by="bic", parameters="nonzero"
+    )
     likelihoods = [8 * math.log(1 / 2), math.log(1 / 5) + 4 * math.log(4 / 5)]
     assert ranking.log_likelihood == pytest.approx(likelihoods)
     assert ranking.parameters == [1, 1]
@@ -153,7 +155,7 @@ def test_compare_by_hand():
 def test_koeberg_wind(shared_data):
     """Berchtold and Raftery (2002)."""
     wind = mmm.read(shared_data / "classic/koeberg_wind.csv")
-    ranking = mmm.compare([mmm.chain(k) for k in range(4)], wind, skip=14)
+    ranking = mmm.compare([mmm.chain(k) for k in range(4)], wind, skip=14, parameters="nonzero")
     assert ranking.log_likelihood == pytest.approx([-954.8, -413.3, -374.9, -346.2], abs=0.05)
     assert ranking.parameters == [3, 11, 27, 39]
     assert ranking.bic == pytest.approx([1929.4, 899.1, 927.9, 949.5], abs=0.05)
@@ -162,5 +164,5 @@ def test_koeberg_wind(shared_data):
 
 def test_pewee(shared_data):
     song = mmm.read(shared_data / "classic/pewee.csv")
-    ranking = mmm.compare([mmm.chain(k) for k in range(1, 5)], song, skip=4)
+    ranking = mmm.compare([mmm.chain(k) for k in range(1, 5)], song, skip=4, parameters="nonzero")
     assert ranking.bic == pytest.approx([1424.2, 801.9, 808.6, 768.3], abs=0.05)

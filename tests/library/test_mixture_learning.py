@@ -58,7 +58,7 @@ def test_the_history_ends_at_the_score(words, order):
 def test_hidden_histories_end_at_the_score_or_at_the_paths():
     start = sticky_parts(2, 2, cross=0.2).model()
     data = start.sample(200, seed=1)
-    exact, viterbi = (start.fit(data, method=method) for method in ("exact", "viterbi"))
+    exact, viterbi = (start.fit(data, method=method, smooth=0) for method in ("exact", "viterbi"))
     assert exact.training.history[-1] == pytest.approx(exact.score(data))
     assert viterbi.training.history[-1] <= viterbi.decode(data).log_joint + 1e-9
 

@@ -204,7 +204,7 @@ def test_formats_are_repeatable(name, start, tmp_path):
         ('plot([1], "x.png", data=[1])', "data= goes with a model"),
         ('plot([1], "x.png", kind="diagram")', "needs a model"),
         ('plot(m, "x.png", kind="influence")', "needs a model and data="),
-        ('plot(m, "x.png", data=[["a"], ["b"]])', "one sequence"),
+        ('plot(m, "x.png", data=[["a", "b"], ["b"]])', "one sequence"),
         ('plot(m, "x.png", data="az")', "no symbol 'z'"),
         ('plot(m.training, "x.png")', "no history"),
     ],

@@ -103,7 +103,7 @@ def test_every_verb_has_help(say, name):
     [
         ("statio", ["stationary("]),
         ("tun", ["tune"]),
-        ("tune |> sample(3, se", ["seed="]),
+        ("tune |> sample(3, see", ["seed="]),
         ("sample(tune, 3, seed=1, see", []),
         ("tune.tr", ["training", "transitions"]),
         ("tune.training.co", ["converged"]),

@@ -8,6 +8,7 @@ import pytest
 from chain_oracle import KneserNey, random_oracle, window_counts
 
 import mmmlang as mmm
+from mmmlang.library.shapes import Several
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -17,7 +18,7 @@ def test_each_rule_counts_the_windows_where_its_key_wins(seed):
     drawn = [list(each) for each in model.sample(12, count=30, seed=seed)]
     if oracle.end:
         drawn = [each for each in drawn if len(each) < 12]
-    data = [[None if rng.random() < 0.1 else step for step in each] for each in drawn]
+    data = Several([None if rng.random() < 0.1 else step for step in each] for each in drawn)
     windows = window_counts(data, oracle.order, oracle.end, skip)
     if not windows or not any(data):
         with pytest.raises(mmm.MmmError, match="no data"):

@@ -29,7 +29,7 @@ def sample(
     count: Count | None = None,
     states: bool = False,
 ) -> Any:
-    """`n` values, or fewer if the model has an end symbol and reaches it.
+    """`n` values, or fewer if the model reaches its end symbol or gives a final one.
 
     `order` is a number, whole or fractional; a list, which is cycled; or a model of numbers,
     sampled once per step. `after` is a history to go on from. `count` gives that many sequences.
@@ -66,7 +66,7 @@ def stream(
     after: Any = None,
     states: bool = False,
 ) -> Stream:
-    """Endless values, one at a time. A model with an end symbol gives it, and starts afresh.
+    """Endless values, one at a time. After giving an end or final symbol, it starts afresh.
 
     In Python it is an iterator whose `.order` may be set between steps. A script takes the next
     values with a slice, or by zipping it with a list.
