@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import mmmlang as mmm
-from mmmlang.runtime import jit
+from mmmlang.runtime.execution import jit
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -45,7 +45,7 @@ def write_photos(folder: Path, size: int) -> None:
     """Links to 120 distinct photos. Each is still read and decoded by itself."""
     from PIL import Image
 
-    from mmmlang.vision.synthetic import GESTURES, draw_hand
+    from mmmlang.gestures.synthetic import GESTURES, draw_hand
 
     rng, names = np.random.default_rng(1), list(GESTURES)
     for number in range(size):

@@ -13,7 +13,7 @@ from pathlib import Path
 import mmmlang as mmm
 from benchmarks.harness import figure, heading, megabytes, row, seconds, side_by_side
 from benchmarks.jobs import KINDS, Job
-from mmmlang.runtime import jit
+from mmmlang.runtime.execution import jit
 
 SIZES = {"small": 200, "large": 200_000}
 _LOOP_SECONDS = 0.02  # a script repeats a quick call, so that compiling one line is not the measure

@@ -98,7 +98,7 @@ def _run(arguments: list[str]) -> int:
         source = _source(words.pop(0))
     given = _overrides(words, source, parser) if source else {}
 
-    from mmmlang.cluster import using_workers
+    from mmmlang.connection import using_workers
 
     with using_workers(options.jobs, options.cluster):
         _run_source(source, given, options)
@@ -112,7 +112,7 @@ def _run_source(source: Source | None, given: dict[str, Any], options: argparse.
         interact(options.seed, source, given)
         return
 
-    from mmmlang.library.registry import all_verbs
+    from mmmlang.registry import all_verbs
     from mmmlang.session import Session
     from mmmlang.syntax.words import is_transition_string
 
@@ -204,7 +204,7 @@ def _generate(arguments: list[str]) -> int:
     try:
         from mmmlang.compiler.declarations import compile_model
         from mmmlang.ir.chain import ChainIR
-        from mmmlang.library.chain import Chain
+        from mmmlang.models.chain.chain import Chain
 
         chain = compile_model(Source("<string>", " ".join(options.string)))
         if not isinstance(chain, ChainIR):
@@ -223,7 +223,7 @@ def _analyze(arguments: list[str]) -> int:
     options = parser.parse_args(_as_values(arguments))
 
     from mmmlang.ir.source import source_of
-    from mmmlang.library.analysis import analysis_of
+    from mmmlang.models.chain.analysis import analysis_of
 
     print(source_of(analysis_of(options.values, options.order)))
     return 0

@@ -7,11 +7,11 @@ from mmmlang import limits
 from mmmlang.errors import MmmError, Span, counted
 from mmmlang.ir import program as ir
 from mmmlang.ir.models import ModelIR
-from mmmlang.library.arguments import items
-from mmmlang.library.display import literal, show
-from mmmlang.library.kinds import model_of
-from mmmlang.library.operators import OPERATORS, native, truth
-from mmmlang.library.registry import all_verbs
+from mmmlang.models.kinds import model_of
+from mmmlang.registry import all_verbs
+from mmmlang.values.arguments import items
+from mmmlang.values.display import literal, show
+from mmmlang.values.operators import OPERATORS, native, truth
 
 Frame = dict[str, Any]
 

@@ -15,9 +15,9 @@ from mmmlang.formats.modules import find_module
 from mmmlang.interpreter import Interpreter
 from mmmlang.ir.program import Program
 from mmmlang.ir.signature import Signature
-from mmmlang.library.arguments import whole, wrong
-from mmmlang.library.registry import all_verbs
-from mmmlang.library.seeds import run_seed
+from mmmlang.registry import all_verbs
+from mmmlang.values.arguments import whole, wrong
+from mmmlang.values.seeds import run_seed
 
 
 def _signatures() -> dict[str, Signature]:

@@ -9,7 +9,7 @@ import jedi
 import pytest
 
 import mmmlang as mmm
-from mmmlang.library.registry import all_verbs, model_verbs
+from mmmlang.registry import all_verbs, model_verbs
 
 ROOT = Path(__file__).resolve().parents[1]
 FILES = runpy.run_path(str(ROOT / "tools/reference.py"))["files"]()

@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 from mmmlang.errors import MmmError, Source
-from mmmlang.library.display import literal, show
-from mmmlang.library.registry import all_verbs
+from mmmlang.registry import all_verbs
 from mmmlang.session import Session
 from mmmlang.syntax.parser import is_transition_string
+from mmmlang.values.display import literal, show
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -11,9 +11,9 @@ from scipy.stats import expon
 
 import mmmlang as mmm
 from mmmlang.ir.hmm import NumberEmissions
-from mmmlang.runtime.hidden.dynamics import padded
-from mmmlang.runtime.hidden.emitter import Evidence
-from mmmlang.runtime.hidden.families import Family
+from mmmlang.runtime.execution.padding import padded
+from mmmlang.runtime.emissions.emitter import Evidence
+from mmmlang.runtime.emissions.families import Family
 
 
 @dataclass(frozen=True, eq=False)

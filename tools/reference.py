@@ -1,24 +1,27 @@
 """Writes the files that follow from the registry of verbs. `make reference` runs this."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from mmmlang.library import manual
-from mmmlang.library.registry import all_verbs, model_verbs
+import mmmlang
+from mmmlang import manual
+from mmmlang.registry import all_verbs, model_verbs
 
 ROOT = Path(__file__).parent.parent
 
 _PAGE_HEADING = """\
 # Verbs
 
-<!-- Written by `make reference` from the docstrings in mmmlang/library/verbs. -->
+<!-- Written by `make reference` from the docstrings in mmmlang/verbs. -->
 
 Every verb has the same name and arguments in scripts, the REPL and Python. `x |> f(y)` is
 `f(x, y)`. An argument shown with a default is optional; give it by name. `help(verb)` prints the
 same text. Examples show results in their plain form.
 """
-_API_HEADING = '''\
-"""The verbs by name, for editors and type checkers. `make reference` writes this file."""
-'''
+_STUB_HEADING = '''\
+"""The names, for editors and type checkers. `make reference` writes this file."""
+
+# isort: skip_file'''
 
 
 def page() -> str:
@@ -36,21 +39,35 @@ def page() -> str:
     return "\n".join(lines) + "\n"
 
 
-def api() -> str:
-    functions = {name: verb.function for name, verb in sorted(all_verbs().items())}
-    imports = sorted(
-        f"from {function.__module__} import {function.__name__}"
-        + ("" if function.__name__ == name else f" as {name}")
+def _imports(names: Iterable[str]) -> list[str]:
+    functions = {name: all_verbs()[name].function for name in names}
+    return sorted(
+        f"from {function.__module__} import {function.__name__} as {name}"
         for name, function in functions.items()
     )
-    lines = [_API_HEADING, "# isort: skip_file", *imports, "", "__all__ = ["]
-    lines += [*(f'    "{name}",' for name in functions), "]", "", "", "class Methods:"]
+
+
+def package_stub() -> str:
+    homes = {"MmmError": "mmmlang.errors", **mmmlang.HOMES}
+    lines = [_STUB_HEADING, *(f"from {home} import {name}" for name, home in homes.items())]
+    lines += [*_imports(all_verbs()), "", "__version__: str", "__all__ = ["]
+    lines += [*(f'    "{name}",' for name in sorted([*homes, *all_verbs()])), "]"]
+    return "\n".join(lines) + "\n"
+
+
+def methods_stub() -> str:
+    lines = [_STUB_HEADING, "from mmmlang.values.fields import HasFields", *_imports(model_verbs())]
+    lines += ["", "class VerbMethods(HasFields):"]
     lines += [f"    {name} = {name}" for name in sorted(model_verbs())]
     return "\n".join(lines) + "\n"
 
 
 def files() -> dict[Path, str]:
-    return {ROOT / "docs/verbs.md": page(), ROOT / "mmmlang/library/api.py": api()}
+    return {
+        ROOT / "docs/verbs.md": page(),
+        ROOT / "mmmlang/__init__.pyi": package_stub(),
+        ROOT / "mmmlang/models/methods.pyi": methods_stub(),
+    }
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang.ir.rules import FIRST_PATTERN, NOTHING, Rules
-from mmmlang.runtime.resolver import key_tree
+from mmmlang.runtime.chains.resolver import key_tree
 
 Box = tuple[int, ...]
 History = tuple[int, ...]

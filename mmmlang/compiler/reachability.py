@@ -8,12 +8,11 @@ import numpy as np
 from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.mixture import Mixture
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.chain_table import chain_table
-from mmmlang.runtime.contexts import forgets_unmatched
-from mmmlang.runtime.finals import holds_any
-from mmmlang.runtime.mixture.network import rule_by_source
-from mmmlang.runtime.resolver import NO_RULE, resolve_all
-from mmmlang.runtime.survey import start_of, survey
+from mmmlang.runtime.chains.contexts import forgets_unmatched
+from mmmlang.runtime.chains.finals import holds_any
+from mmmlang.runtime.chains.resolver import NO_RULE, resolve_all, rule_by_source
+from mmmlang.runtime.chains.survey import start_of, survey
+from mmmlang.runtime.chains.table import chain_table
 
 
 class Use(NamedTuple):

@@ -11,7 +11,7 @@ from mmmlang.errors import MmmError, Span, did_you_mean
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import looked_up
 from mmmlang.ir.rules import FIRST_PATTERN, NOTHING, Pattern, Rules, rules_from_entries
-from mmmlang.runtime.counting import distinct_rows
+from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.syntax import tree
 from mmmlang.syntax.groups import each_rule
 

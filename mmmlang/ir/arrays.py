@@ -3,7 +3,7 @@
 import itertools
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -73,3 +73,15 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def log_of(chances: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(chances))
+
+
+def flags_of(allowed: Sequence[int] | None, size: int) -> Flags:
+    """True at each position that is listed, or without a list, at all of them."""
+    flags = np.full(size, allowed is None)
+    flags[list(allowed or ())] = True
+    return flags

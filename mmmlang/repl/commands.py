@@ -5,22 +5,23 @@ import re
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mmmlang.errors import MmmError, Source, counted, one_of
 from mmmlang.formats.files import read_source, write_text
+from mmmlang.ide.completion import entry_for, fields_of
 from mmmlang.ir import program as ir
 from mmmlang.ir.listing import listing_of
-from mmmlang.library.display import abridged, cut, describe, padded, width_of
-from mmmlang.library.fields import HasFields
-from mmmlang.library.model import Untrained, Weighted
-from mmmlang.library.registry import all_verbs
-from mmmlang.library.table import Table
-from mmmlang.library.terminal import Terminal
+from mmmlang.models.model import Untrained, Weighted
+from mmmlang.registry import all_verbs
 from mmmlang.repl.workspace import Workspace
+from mmmlang.values.display import abridged, cut, describe, widened, width_of
+from mmmlang.values.fields import HasFields
+from mmmlang.values.table import Table
+from mmmlang.values.terminal import Terminal
 
 _HABITS = {"help": "help", **dict.fromkeys(["exit", "exit()", "quit", "quit()"], "quit")}
 _KEYS = """
@@ -92,9 +93,9 @@ def _names(workspace: Workspace, _: str) -> None:
     rows = {name: _summary(value, width) for name, value in workspace.session.names.items()}
     widest = max(map(width_of, rows), default=0)
     for name, summary in sorted(rows.items()):
-        print(cut(f"{padded(name, widest)}  {summary}", width))
+        print(cut(f"{widened(name, widest)}  {summary}", width))
     for name in sorted(workspace.session.scope.functions):
-        if entry := workspace.entry(name):
+        if entry := entry_for(workspace.session, name):
             print(cut(f"def {entry.usage}", width))
 
 
@@ -125,7 +126,7 @@ def _ir(workspace: Workspace, code: str) -> None:
 
 
 def _help(workspace: Workspace, name: str) -> None:
-    entry, names = workspace.entry(name), workspace.session.names
+    entry, names = entry_for(workspace.session, name), workspace.session.names
     if not name:
         for command, (_, takes, purpose) in COMMANDS.items():
             print(f"{f':{command} {takes}':14}{purpose}")
@@ -137,16 +138,6 @@ def _help(workspace: Workspace, name: str) -> None:
         print(f"{name} is {describe(names[name])}" + (f", with: {fields}" if fields else ""))
     else:
         all_verbs()["help"].function(name)
-
-
-def fields_of(value: Any) -> list[str]:
-    """The names that can follow `value.`."""
-    if isinstance(value, list) and value and not isinstance(value[0], list):
-        return fields_of(value[0])
-    if not isinstance(value, HasFields | Mapping):
-        return []
-    keys = value.field_names() if isinstance(value, HasFields) else value
-    return [key for key in keys if isinstance(key, str) and key.isidentifier()]
 
 
 def _quit(workspace: Workspace, _: str) -> None:

@@ -8,7 +8,7 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.styles import Style
 
-from mmmlang.repl.typed import open_brackets
+from mmmlang.ide.typed import open_brackets
 
 _INDENT = "  "
 

@@ -47,5 +47,5 @@ def _is_data(value: Any) -> bool:
     return not isinstance(value, ModuleType) and not callable(value)
 
 
-def register(shell: Any) -> None:
+def load_ipython_extension(shell: Any) -> None:
     shell.register_magic_function(_Cells(shell).run, "cell", "mmm")

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 from mmmlang.compiler.overrides import first_assignments
 from mmmlang.errors import Source
+from mmmlang.ide.typed import statements
 from mmmlang.ir.values import quote
-from mmmlang.library import manual
-from mmmlang.library.display import literal
-from mmmlang.library.registry import all_verbs
-from mmmlang.library.terminal import Terminal
-from mmmlang.repl.typed import statements
 from mmmlang.session import Session
 from mmmlang.syntax.words import is_transition_string
+from mmmlang.values.display import literal
+from mmmlang.values.terminal import Terminal
 
 _ROWS_SHOWN = 20
 
@@ -71,14 +69,3 @@ class Workspace:
                 lines.append(f"print({text})" if shown else text)
             is_read = reads_last or (is_read and not has_value)
         return "".join(f"{line}\n" for line in reversed(lines))
-
-    def entry(self, name: str) -> manual.Entry | None:
-        """The function that a call to `name` would reach."""
-        if name not in self.session.scope.functions:
-            return manual.verb_entry(name) if name in all_verbs() else None
-        signature, _ = self.session.scope.functions[name]
-        written = {p.name: p.name if p.required else f"{p.name}=" for p in signature.parameters}
-        standard = manual.standard_entries().get(name)
-        if standard and list(standard.parameters) == list(written):
-            return standard
-        return manual.Entry(name, "", written, [])

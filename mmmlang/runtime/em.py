@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from mmmlang.ir.arrays import Floats
-from mmmlang.runtime import workers
+from mmmlang.runtime.execution import workers
 
 Parameters = TypeVar("Parameters")
 Sums = TypeVar("Sums", bound=tuple[Any, ...])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from mmmlang.ir.arrays import Floats, Ints
-from mmmlang.runtime.counting import distinct_rows
+from mmmlang.runtime.chains.counting import distinct_rows
 
 STRENGTHS = 4.0 ** np.arange(-3, 7)  # from rows that are nearly certain to ones that hardly differ
 PLAIN = (0.5, 0.9)  # the shares of rows that may be just as expected, besides none

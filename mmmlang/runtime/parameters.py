@@ -9,10 +9,9 @@ from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.hmm import HmmIR
 from mmmlang.ir.mixture import Mixture
 from mmmlang.ir.rules import Rules
-from mmmlang.runtime.chain_table import shorter_rules
+from mmmlang.runtime.chains.resolver import NO_RULE, KeyTree, rule_by_source
+from mmmlang.runtime.chains.table import shorter_rules
 from mmmlang.runtime.hidden.starts import TOPOLOGIES
-from mmmlang.runtime.mixture.network import rule_by_source
-from mmmlang.runtime.resolver import NO_RULE, KeyTree
 
 LEARNED = "learned"  # the name of a model that began with no weights; it outlasts printing
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mmmlang as mmm
-from mmmlang.library.hmm_making import UntrainedHmm
+from mmmlang.models.hmm.making import UntrainedHmm
 from mmmlang.runtime.evidence import PLAIN, STRENGTHS
 
 SECOND_ORDER = mmm.parse("[a b c] :{a=1} a:*{a=8|b=1|c=1} b:*{a=1|b=8|c=1} c:*{a=1|b=1|c=8}")
@@ -145,7 +145,7 @@ def test_a_declared_truth_beats_a_declared_rival_and_a_larger_fit():
 
 
 def test_a_folder_gives_the_same_table(tmp_path, monkeypatch):
-    monkeypatch.setattr("mmmlang.library.folders.BATCH", 100)
+    monkeypatch.setattr("mmmlang.data.folders.BATCH", 100)
     data = [list(each) for each in TWO_LAGS.sample(60, count=6, seed=1)]
     for number, sequence in enumerate(data):
         mmm.write({"x": sequence}, tmp_path / f"{number}.csv")

@@ -47,7 +47,7 @@ def test_a_full_disk_leaves_the_old_file(use, tmp_path, monkeypatch):
 def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
     from numba.core import caching
 
-    from mmmlang.runtime import jit
+    from mmmlang.runtime.execution import jit
 
     def unwritable(_):
         raise PermissionError

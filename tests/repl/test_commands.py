@@ -3,10 +3,10 @@ import re
 import pytest
 
 import mmmlang as mmm
-from mmmlang.library.registry import all_verbs
+from mmmlang.ide.typed import open_brackets, statements
+from mmmlang.registry import all_verbs
 from mmmlang.repl.commands import enter
 from mmmlang.repl.completion import completions, signature
-from mmmlang.repl.typed import open_brackets, statements
 from mmmlang.repl.workspace import Workspace
 
 

@@ -8,9 +8,9 @@ from mmmlang import limits
 from mmmlang.ir import validation as check
 from mmmlang.ir.arrays import Floats
 from mmmlang.ir.hmm import NumberEmissions
-from mmmlang.runtime.hidden.families import Family
-from mmmlang.runtime.hidden.full_normal import FullNormal
-from mmmlang.runtime.hidden.normal import DiagonalNormal, mean_and_variance
+from mmmlang.runtime.emissions.diagonal_normal import DiagonalNormal, mean_and_variance
+from mmmlang.runtime.emissions.families import Family
+from mmmlang.runtime.emissions.full_normal import FullNormal
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.ir import validation as check
-from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.ir.arrays import Array, Floats, Ints, log_of
 from mmmlang.ir.hmm import NumberEmissions
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.hidden.dynamics import log_of, padded
-from mmmlang.runtime.hidden.emitter import Evidence
-from mmmlang.runtime.hidden.families import LIGHT_COUNT, Family, Restraint
-from mmmlang.runtime.jit import fast
+from mmmlang.runtime.emissions.emitter import Evidence
+from mmmlang.runtime.emissions.families import LIGHT_COUNT, Family, Restraint
+from mmmlang.runtime.execution.jit import fast
+from mmmlang.runtime.execution.padding import padded
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,59 +6,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mmmlang import limits
-from mmmlang.ir.arrays import Floats, Ints, offsets_of
-from mmmlang.ir.rules import NOTHING, Rules
+from mmmlang.ir.arrays import Floats, log_of
 from mmmlang.runtime.em import Problem, total_of
-from mmmlang.runtime.hidden.dynamics import Dynamics, log_of
-from mmmlang.runtime.hidden.emitter import Emitter
-from mmmlang.runtime.hidden.families import LIGHT_START_COUNT, Family, Restraint, reestimated
+from mmmlang.runtime.emissions.emitter import Emitter
+from mmmlang.runtime.emissions.families import LIGHT_START_COUNT, Family, Restraint, reestimated
+from mmmlang.runtime.execution.shards import Shard, Shards
 from mmmlang.runtime.hidden.inference import Counts, Inference, seconds_per_step
-from mmmlang.runtime.mixture.network import rule_by_source
-from mmmlang.runtime.resolver import NO_RULE
-from mmmlang.runtime.shards import Shard, Shards
+from mmmlang.runtime.transitions.dynamics import Dynamics
+from mmmlang.runtime.transitions.fixed import Topology
 
 Result = TypeVar("Result")
-
-
-class Topology:
-    """Which weight of the rules serves the start and each transition. A pattern's serve several."""
-
-    def __init__(self, rules: Rules, states: int) -> None:
-        self.states = states
-        rule_of = rule_by_source(rules, states, backoff=False)
-        if len(unwritten := np.flatnonzero(rule_of == NO_RULE)):
-            limits.DENSE.check(len(unwritten) * states)
-            rule_of[unwritten] = len(rules) + np.arange(len(unwritten))
-            rules = _with_equal_weights(rules, unwritten - 1, states)
-        self.rules = rules
-        sizes = np.diff(rules.starts)[rule_of]
-        limits.DENSE.check(sizes.sum())
-        ends = offsets_of(sizes)
-        entries = np.arange(ends[-1]) + np.repeat(rules.starts[rule_of] - ends[:-1], sizes)
-        self.start_entries, self.edge_entries = entries[: ends[1]], entries[ends[1] :]
-        self._starts, self._targets = (
-            ends[1:] - ends[1],
-            rules.targets[self.edge_entries].astype(np.int64),
-        )
-        self.parameters = int((np.diff(rules.starts)[np.unique(rule_of)] - 1).sum())
-
-    def dynamics(self, shares: Floats) -> Dynamics:
-        start = np.zeros(self.states)
-        start[self.rules.targets[self.start_entries]] = shares[self.start_entries]
-        return Dynamics(start, self._starts, self._targets, shares[self.edge_entries])
-
-
-def _with_equal_weights(rules: Rules, keys: Ints, states: int) -> Rules:
-    """Writes out the rules that were left to the default, so that they can be learned."""
-    old_keys = rules.keys if rules.order else np.full((len(rules), 1), NOTHING)
-    return Rules(
-        np.vstack([old_keys, keys[:, None]]).astype(np.int32),
-        np.append(rules.starts, rules.starts[-1] + states * np.arange(1, len(keys) + 1)),
-        np.append(rules.targets, np.tile(np.arange(states, dtype=np.int32), len(keys))),
-        np.append(rules.weights, np.ones(len(keys) * states)),
-        rules.patterns,
-    )
 
 
 class Estimate(NamedTuple):

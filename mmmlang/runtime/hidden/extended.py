@@ -9,10 +9,9 @@ import math
 
 import numpy as np
 
-from mmmlang.ir.arrays import Floats, Ints
-from mmmlang.runtime.hidden.dynamics import Links, log_of
-from mmmlang.runtime.jit import inlined
-from mmmlang.runtime.vectors import (
+from mmmlang.ir.arrays import Floats, Ints, log_of
+from mmmlang.runtime.execution.jit import inlined
+from mmmlang.runtime.execution.vectors import (
     Shape,
     ceiling_of,
     exp_of,
@@ -30,6 +29,7 @@ from mmmlang.runtime.vectors import (
     where_above,
     width_of,
 )
+from mmmlang.runtime.transitions.dynamics import Links
 
 LOG_TWO = math.log(2)
 _DRIFT = 128  # how far the largest power may get from 0; a vast one would swallow those added to it

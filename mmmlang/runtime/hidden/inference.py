@@ -11,14 +11,14 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.runtime.em import total_of
+from mmmlang.runtime.emissions.emitter import BATCH_CELLS, Emitter
+from mmmlang.runtime.execution.jit import fast
+from mmmlang.runtime.execution.threads import WORTH_SHARING, in_parallel
 from mmmlang.runtime.hidden import scaled, viterbi
-from mmmlang.runtime.hidden.dynamics import Dynamics
-from mmmlang.runtime.hidden.emitter import BATCH_CELLS, Emitter
 from mmmlang.runtime.hidden.passes import Batch, Passes
-from mmmlang.runtime.hidden.products import TOGETHER
-from mmmlang.runtime.jit import fast
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.runtime.threads import WORTH_SHARING, in_parallel
+from mmmlang.runtime.transitions.dynamics import Dynamics
+from mmmlang.runtime.transitions.products import TOGETHER
 
 Result = TypeVar("Result")
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, offsets_of
-from mmmlang.runtime.hidden.baum_welch import Estimate, Topology
-from mmmlang.runtime.hidden.dynamics import padded
-from mmmlang.runtime.hidden.families import Restraint, Symbols, reestimated
+from mmmlang.runtime.emissions.families import Restraint, Symbols, reestimated
+from mmmlang.runtime.execution.padding import padded
+from mmmlang.runtime.hidden.baum_welch import Estimate
 from mmmlang.runtime.hidden.inference import Inference
 from mmmlang.runtime.hidden.starts import MOST_STEPS, standardised
 from mmmlang.runtime.sequences import Sequences
+from mmmlang.runtime.transitions.fixed import Topology
 
 _MOST_MOVES = 24
 _MOST_CELLS = 1 << 21  # steps times states

@@ -7,11 +7,11 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.runtime.emissions.emitter import BATCH_CELLS, Emitter, Evidence, Scaled, scale_rows
+from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.hidden import extended, scaled, viterbi
-from mmmlang.runtime.hidden.dynamics import NO_ROWS, Dynamics, Edges
-from mmmlang.runtime.hidden.emitter import BATCH_CELLS, Emitter, Evidence, Scaled, scale_rows
-from mmmlang.runtime.jit import fast
 from mmmlang.runtime.sequences import Sequences, one_sequence
+from mmmlang.runtime.transitions.dynamics import NO_ROWS, Dynamics, Edges
 
 _IN_ORDER = np.zeros(0, np.int64)
 _NO_EDGES = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))

@@ -13,9 +13,8 @@ import math
 import numpy as np
 
 from mmmlang.ir.arrays import Floats, Ints
-from mmmlang.runtime.hidden.products import many_rows, multiply
-from mmmlang.runtime.jit import inlined
-from mmmlang.runtime.vectors import (
+from mmmlang.runtime.execution.jit import inlined
+from mmmlang.runtime.execution.vectors import (
     Shape,
     any_below,
     filled,
@@ -27,6 +26,7 @@ from mmmlang.runtime.vectors import (
     where_above,
     width_of,
 )
+from mmmlang.runtime.transitions.products import many_rows, multiply
 
 LANES = 16
 _STARVED = 1e-80

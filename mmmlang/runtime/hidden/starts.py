@@ -7,11 +7,12 @@ import numpy as np
 
 from mmmlang.ir.arrays import Flags, Floats, Ints, owners_of
 from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries, rules_from_rows
-from mmmlang.runtime.hidden.baum_welch import Estimate, Topology
-from mmmlang.runtime.hidden.dynamics import padded
-from mmmlang.runtime.hidden.families import Family, Restraint, Symbols, family_of, reestimated
-from mmmlang.runtime.hidden.normal import mean_and_variance
+from mmmlang.runtime.emissions.diagonal_normal import mean_and_variance
+from mmmlang.runtime.emissions.families import Family, Restraint, Symbols, family_of, reestimated
+from mmmlang.runtime.execution.padding import padded
+from mmmlang.runtime.hidden.baum_welch import Estimate
 from mmmlang.runtime.sequences import Sequences
+from mmmlang.runtime.transitions.fixed import Topology
 
 MOST_STEPS = 20_000  # a sample of this many is plenty to start from
 

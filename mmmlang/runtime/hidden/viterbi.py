@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from mmmlang.ir.arrays import Floats, Ints
-from mmmlang.runtime.hidden.dynamics import Edges
-from mmmlang.runtime.jit import inlined
-from mmmlang.runtime.vectors import (
+from mmmlang.runtime.execution.jit import inlined
+from mmmlang.runtime.execution.vectors import (
     Shape,
     filled,
     larger_of,
@@ -18,6 +17,7 @@ from mmmlang.runtime.vectors import (
     where_above,
     width_of,
 )
+from mmmlang.runtime.transitions.dynamics import Edges
 
 
 @inlined

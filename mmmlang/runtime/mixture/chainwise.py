@@ -8,10 +8,10 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.ir.arrays import Floats, Ints, offsets_of
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.jit import fast, inlined
+from mmmlang.runtime.execution.jit import fast, inlined
+from mmmlang.runtime.execution.threads import in_parallel
 from mmmlang.runtime.mixture.network import Network, table_rows
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.runtime.threads import in_parallel
 
 # Stands for log 0. Being finite, it lets a search work its way off an impossible path.
 _IMPOSSIBLE = -1e4

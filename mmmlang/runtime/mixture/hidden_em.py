@@ -10,6 +10,7 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.em import Problem, total_of
+from mmmlang.runtime.execution.shards import Shard, Shards
 from mmmlang.runtime.hidden.baum_welch import counts_in, score_of
 from mmmlang.runtime.hidden.inference import seconds_per_step
 from mmmlang.runtime.mixture.chainwise import chainwise_paths
@@ -18,7 +19,6 @@ from mmmlang.runtime.mixture.network import Network, looked_at, network_of
 from mmmlang.runtime.mixture.observed import step_terms
 from mmmlang.runtime.mixture.update import Expected, MixtureState, MixtureUpdate, expected
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.runtime.shards import Shard, Shards
 
 Result = TypeVar("Result")
 

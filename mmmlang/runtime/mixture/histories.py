@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.ir.arrays import Floats, Ints, offsets_of
+from mmmlang.ir.arrays import Floats, Ints, log_of, offsets_of
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.contexts import Belief, Successors
-from mmmlang.runtime.counting import distinct_rows
-from mmmlang.runtime.hidden.dynamics import log_of
+from mmmlang.runtime.chains.contexts import Belief, Successors
+from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.mixture.network import Network, distributions, mean_distribution, terms_of
 from mmmlang.runtime.mixture.observed import step_terms
 from mmmlang.runtime.sequences import Sequences, one_sequence

@@ -10,12 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.ir.arrays import Array, Floats, Ints, log_of
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.hidden.dynamics import Dynamics, log_of, padded, width_for
-from mmmlang.runtime.hidden.emitter import ByStep, sums_by_symbol
+from mmmlang.runtime.emissions.emitter import ByStep, sums_by_symbol
+from mmmlang.runtime.execution.padding import padded, width_for
 from mmmlang.runtime.hidden.inference import Counts
 from mmmlang.runtime.mixture.network import Network, distributions, table_rows
+from mmmlang.runtime.transitions.dynamics import Dynamics
 
 
 def _depths(network: Network) -> list[int]:

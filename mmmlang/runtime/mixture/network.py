@@ -12,9 +12,9 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.ir.arrays import Flags, Floats, Ints, offsets_of
 from mmmlang.ir.mixture import Mixture
-from mmmlang.ir.rules import NOTHING, Rules
-from mmmlang.runtime.jit import fast, lean
-from mmmlang.runtime.resolver import NO_RULE, key_tree, locate, resolve_all
+from mmmlang.ir.rules import NOTHING
+from mmmlang.runtime.chains.resolver import NO_RULE, locate, rule_by_source
+from mmmlang.runtime.execution.jit import fast, lean
 from mmmlang.runtime.sequences import Sequences
 
 
@@ -47,17 +47,6 @@ class Network(NamedTuple):
     @property
     def memory(self) -> int:
         return int(self.lag.max())
-
-
-def rule_by_source(rules: Rules, sources: int, backoff: bool = True) -> Ints:
-    """The rule for no history, and then for each symbol; NO_RULE means equal weights."""
-    if rules.patterns:
-        return resolve_all(key_tree(rules, backoff), np.arange(NOTHING, sources)[:, None], 1)
-    found = np.full(sources + 1, NO_RULE)
-    found[rules.keys[:, 0] + 1 if rules.order else np.zeros(len(rules), int)] = np.arange(
-        len(rules)
-    )
-    return np.where(found == NO_RULE, found[0], found) if backoff else found
 
 
 def shares_of(tables: Mixture) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from mmmlang.ir.arrays import Flags, Floats, Ints
 from mmmlang.ir.mixture import Mixture, TableIR
 from mmmlang.ir.rules import NOTHING, rules_from_entries
-from mmmlang.runtime.counting import distinct_rows
+from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.em import Problem
 from mmmlang.runtime.mixture.network import Network, looked_at, terms_of
 from mmmlang.runtime.mixture.update import MixtureState, MixtureUpdate, expected

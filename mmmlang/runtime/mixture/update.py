@@ -12,9 +12,9 @@ import numpy as np
 from mmmlang.ir.arrays import Flags, Floats, Ints, offsets_of
 from mmmlang.ir.mixture import Mixture
 from mmmlang.ir.rules import Rules
-from mmmlang.runtime.jit import fast
-from mmmlang.runtime.mixture.network import rule_by_source, shares_of
-from mmmlang.runtime.resolver import NO_RULE
+from mmmlang.runtime.chains.resolver import NO_RULE, rule_by_source
+from mmmlang.runtime.execution.jit import fast
+from mmmlang.runtime.mixture.network import shares_of
 
 _NEVER, _EVEN = -1, -2  # the cells, after those of the weights, that are never learned
 _HUGE = 1e250  # a rule with a greater weight is scaled down, so that its sum is finite

@@ -1,0 +1,1 @@
+"""Pipelines from a photo to a label."""

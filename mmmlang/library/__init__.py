@@ -1,1 +1,0 @@
-"""The verbs, and the models and tables that users hold."""

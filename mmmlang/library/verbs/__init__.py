@@ -1,1 +1,0 @@
-"""Every verb. Each module here is found and registered by `library.registry`."""

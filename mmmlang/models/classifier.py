@@ -1,0 +1,295 @@
+"""One model for each label; the model that scores a sequence highest gives its label."""
+
+import operator
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mmmlang.data.folders import Folder, Parsed, learn_symbols
+from mmmlang.data.parts import learn_parts
+from mmmlang.data.symbols import encode, learn_alphabet, occurring, tokens_of
+from mmmlang.errors import MmmError, counted
+from mmmlang.ir.alphabet import Alphabet
+from mmmlang.ir.arrays import Floats, Ints
+from mmmlang.ir.classifier import ClassifierIR
+from mmmlang.ir.pipeline import PipelineIR
+from mmmlang.ir.values import Value
+from mmmlang.models.hmm.making import UntrainedHmm
+from mmmlang.models.model import Model, Untrained, Weighted
+from mmmlang.models.requests import FitOptions, Training
+from mmmlang.runtime.execution.workers import spread
+from mmmlang.values.arguments import items, wrong
+from mmmlang.values.containers import columns_of, is_sequence
+from mmmlang.values.display import show
+from mmmlang.values.frames import plain_data
+from mmmlang.values.progress import progress
+from mmmlang.values.record import Record
+from mmmlang.values.results import Result
+from mmmlang.values.seeds import generator
+from mmmlang.values.shapes import Several, Steps
+from mmmlang.values.table import ShownAsTable, Table
+
+SMOOTH = 0.1  # without it, one unseen step rules a class out
+
+
+class Labeller(Model):
+    """Anything that `predict` and `evaluate` work on."""
+
+    noun = "a fitted classifier"
+    _labels: Alphabet
+
+    def _class_scores(self, data: Any) -> tuple[Floats, bool]:
+        """Items x labels, where higher is better; and whether the data was a single item."""
+        raise NotImplementedError
+
+    def _own_labels(self, data: Any) -> Any:
+        """The labels that the data carries with it, if it does."""
+        return None
+
+
+def winners(scores: Floats) -> Ints:
+    """Each row's best label, or -1 if every label is impossible or the best are tied."""
+    best = scores.max(axis=1, keepdims=True)
+    rivals = (scores >= best - 1e-12 * np.abs(best)).sum(axis=1)
+    return np.where((rivals == 1) & (best[:, 0] > -np.inf), scores.argmax(axis=1), -1)
+
+
+def label_codes(labels: Any, count: int, alphabet: Alphabet | None = None) -> tuple[Alphabet, Ints]:
+    if labels is None:
+        raise MmmError("a classifier needs labels=, with one label for each sequence")
+    tokens = tokens_of(items(labels, "labels"), "labels")
+    if not tokens.single or len(tokens.data.steps) != count:
+        given = counted(len(items(labels, "labels")), "label")
+        raise MmmError(
+            f"there must be one label for each of {counted(count, 'sequence')}, not {given}"
+        )
+    alphabet = alphabet or learn_alphabet(occurring(tokens))
+    codes = encode(tokens, alphabet, "label").steps
+    for missing in np.flatnonzero(codes < 0)[:1]:
+        raise MmmError(f"sequence {missing + 1} has no label")
+    return alphabet, codes
+
+
+@dataclass(frozen=True, repr=False)
+class Report(ShownAsTable, Result):
+    accuracy: float
+    confusion: Ints  # true labels (rows) x predicted (columns)
+    labels: list[Value]
+    undecided: int  # items that got no label, which count as wrong
+    seconds: float
+
+    @property
+    def table(self) -> Table:
+        """The confusion matrix with its labels."""
+        columns = {
+            f"as {show(label)}": column
+            for label, column in zip(self.labels, self.confusion.T, strict=True)
+        }
+        return Table({"label": self.labels, **columns})
+
+    def as_table(self) -> Table:
+        return self.table
+
+    def to_pandas(self) -> Any:
+        frame = super().to_pandas().set_index("label").set_axis(self.labels, axis=1)
+        return frame.rename_axis(columns="predicted")
+
+    def caption(self) -> str:
+        right, total = int(self.confusion.trace()), int(self.confusion.sum()) + self.undecided
+        undecided = f", {self.undecided} undecided" if self.undecided else ""
+        return f"accuracy {self.accuracy:.1%} ({right} of {total}{undecided})"
+
+
+def report_on(model: Labeller, data: Any, labels: Any) -> Report:
+    began = time.perf_counter()
+    if labels is not None and len(labels) > 1 and isinstance(model, Classifier):
+        data = data if isinstance(data, Folder) else _sequences(data)
+    scores = model._class_scores(data)[0]
+    seconds, found = time.perf_counter() - began, winners(scores)
+    if not len(found):
+        raise MmmError("there is nothing to evaluate")
+    labels = model._own_labels(data) if labels is None else labels
+    alphabet, truth = label_codes(labels, len(found), model._labels)
+    confusion = np.zeros((len(alphabet), len(alphabet)), np.int64)
+    np.add.at(confusion, (truth[found >= 0], found[found >= 0]), 1)
+    return Report(
+        float(np.mean(found == truth)),
+        confusion,
+        list(alphabet.values),
+        int((found < 0).sum()),
+        seconds,
+    )
+
+
+class Classifier(Labeller, Weighted[ClassifierIR]):
+    def __init__(self, ir: ClassifierIR, training: Training | None = None) -> None:
+        super().__init__(ir, training)
+        self._labels = ir.labels
+
+    @property
+    def labels(self) -> list[Value]:
+        return list(self.ir.labels.values)
+
+    @property
+    def shares(self) -> Record:
+        """Label -> how common it is taken to be, before the data is seen."""
+        weights = np.array(self.ir.shares or [1.0] * len(self.labels))
+        return Record(zip(self.labels, (weights / weights.sum()).tolist(), strict=True))
+
+    @cached_property
+    def models(self) -> Record:
+        """Label -> its model."""
+        from mmmlang.models.kinds import model_of
+
+        return Record(zip(self.labels, map(model_of, self.ir.models), strict=True))
+
+    def _class_scores(self, data: Any) -> tuple[Floats, bool]:
+        if isinstance(data, Folder):
+            return np.vstack([found for found, _ in Parsed(data).each(self._class_scores)]), False
+        models = list(self.models.values())
+        alphabet = getattr(models[0].ir, "alphabet", None)
+        if isinstance(data, list) and alphabet is not None and _are_words_to_spell(data, alphabet):
+            data = Several(map(list, data))
+        scores = np.column_stack([model._scores(data, 0, None).log_likelihood for model in models])
+        if self.ir.shares:
+            scores += np.log(list(self.shares.values()))
+        return scores, len(scores) == 1 and models[0]._encoded(data)[1]
+
+    def _own_labels(self, data: Any) -> Any:
+        return data.sequence_classes() if isinstance(data, Folder) else None
+
+    def _fit(self, data: Any, options: FitOptions) -> "Classifier":
+        classes = _classes_in(data, options, self.ir.labels)
+        return fit_classes(list(self.models.values()), classes, options)
+
+
+def _are_words_to_spell(data: list[Any], alphabet: Alphabet) -> bool:
+    """To a model of letters, a list of words is several sequences, as it was in `fit`."""
+    if isinstance(data, Steps) or not all(isinstance(item, str) for item in data):
+        return False
+    return any(len(item) != 1 and alphabet.find(item) is None for item in data) and (
+        sum(not isinstance(value, str) or len(value) != 1 for value in alphabet.values) <= 1
+    )
+
+
+def _sequences(data: Any) -> list[Any]:
+    data = plain_data(data)
+    if isinstance(data, str) or columns_of(data) is not None:
+        raise wrong("data", "a list of sequences", data, "group(table, by) makes one of a table")
+    listed = list(data) if isinstance(data, np.ndarray) and data.ndim > 1 else items(data, "data")
+    sequences = [list(item) if isinstance(item, str | tuple) else item for item in listed]
+    for item in sequences:
+        if not is_sequence(item):
+            raise wrong("each item of data", "a sequence", item)
+    return Several(sequences)
+
+
+class Classes(NamedTuple):
+    labels: Alphabet
+    data: list[Any]  # for each label, its sequences or its folder
+    states: list[Any]  # and their known states, or None
+
+
+def classes_of(
+    labels: Alphabet, codes: Ints, sequences: Sequence[Any], known: Sequence[Any] | None = None
+) -> Classes:
+    members = [np.flatnonzero(codes == code).tolist() for code in range(len(labels))]
+    data, states = (
+        [each and Several(each[at] for at in own) for own in members] for each in (sequences, known)
+    )
+    return Classes(labels, data, states)
+
+
+def _classes_in(data: Any, options: FitOptions, labels: Alphabet | None = None) -> Classes:
+    if isinstance(data, Folder):
+        folders = data.by_class()
+        labels, codes = label_codes(list(folders), len(folders), labels)
+        by_code = dict(zip(codes.tolist(), folders.values(), strict=True))
+        own: list[Any] = [by_code.get(code, []) for code in range(len(labels))]
+        return Classes(labels, own, [None] * len(labels))
+    sequences = _sequences(data)
+    labelled = label_codes(options.labels, len(sequences), labels)
+    known = None if options.states is None else _sequences(options.states)
+    if known is not None and len(known) != len(sequences):
+        raise MmmError("states must have one list for each sequence")
+    return classes_of(*labelled, sequences, known)
+
+
+def _fit_class(job: tuple[Value, Model, Any, FitOptions]) -> Model:
+    label, template, data, options = job
+    try:
+        return template._fit(data, options)
+    except MmmError as error:
+        raise MmmError(f"{error.message}, in class {label!r}", hint=error.hint) from None
+
+
+def _size(sequence: Any) -> int:
+    columns = columns_of(sequence)
+    return sum(map(operator.length_hint, columns.values())) if columns else len(sequence)
+
+
+def _shares_of(classes: Classes) -> tuple[float, ...]:
+    """How many sequences each class has, unless all have as many."""
+    sizes = tuple(float(sum(1 for _ in own)) for own in classes.data)
+    return sizes if len(set(sizes)) > 1 else ()
+
+
+def fit_classes(templates: Sequence[Model], classes: Classes, options: FitOptions) -> Classifier:
+    labels, rng, models = classes.labels, generator(options.seed), list[Model]()
+    smooth = SMOOTH if options.smooth is None else options.smooth
+    own_options = [
+        options._replace(
+            seed=int(rng.integers(1 << 62)), smooth=smooth, labels=None, prior=None, states=states
+        )
+        for states in classes.states
+    ]
+    jobs = list(zip(labels.values, templates, classes.data, own_options, strict=True))
+    # A folder stays here, where its files are, and spreads its own shards.
+    steps = sum(sum(map(_size, own)) for own in classes.data if isinstance(own, list))
+    with progress("fitting each class", len(labels)) as advance:
+        for model in spread(_fit_class, jobs, steps * templates[0]._seconds_to_fit_a_step):
+            advance(show(labels.values[len(models)]))
+            models.append(model)
+    fitted = [model for model in models if isinstance(model, Weighted)]
+    trainings = [model.training for model in fitted if model.training]
+    training = Training(
+        np.zeros(0), all(t.converged for t in trainings), all(t.exact for t in trainings)
+    )
+    shares = () if options.prior == "equal" else _shares_of(classes)
+    classifier = Classifier(
+        ClassifierIR(labels, tuple(model.ir for model in fitted), "learned", shares), training
+    )
+    vars(classifier)["models"] = Record(zip(labels.values, fitted, strict=True))
+    return classifier
+
+
+class UntrainedClassifier(Untrained):
+    def __init__(self, model: Model) -> None:
+        is_pipeline = isinstance(getattr(model, "ir", None), PipelineIR)
+        if is_pipeline or isinstance(model, Labeller | UntrainedClassifier):
+            raise wrong("model", "a chain, hmm, mixed or factorial model", model)
+        super().__init__("classify", model=model)
+        self.template = model
+
+    def _fit(self, data: Any, options: FitOptions) -> Classifier:
+        data = data if isinstance(data, Folder) else _sequences(data)
+        classes = _classes_in(data, options)
+        template = self.template
+        if isinstance(template, UntrainedHmm):  # every class must emit the same kind of thing
+            template = template.suited_to(data, options.symbols)
+        if options.symbols is None:
+            options = options._replace(symbols=_shared_symbols(template, data))
+        return fit_classes([template] * len(classes.labels), classes, options)
+
+
+def _shared_symbols(template: Model, data: Any) -> Any:
+    """Every class gets the whole alphabet, or their scores could not be compared."""
+    if isinstance(template, Weighted) or getattr(template, "emit", "symbols") != "symbols":
+        return None
+    if getattr(template, "has_parts", False):
+        return {name: list(own.values) for name, own in learn_parts(data, None)[0].items()}
+    return list(learn_symbols(data, None, None)[0].values)

@@ -1,0 +1,17 @@
+"""Makes a method of every verb whose first argument is a model. Editors read methods.pyi."""
+
+from typing import Any
+
+from mmmlang.registry import model_verbs
+from mmmlang.values.fields import HasFields
+
+
+class VerbMethods(HasFields):
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *model_verbs()]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in model_verbs():
+            raise self.no_field(name)
+        setattr(VerbMethods, name, model_verbs()[name])
+        return getattr(self, name)

@@ -1,0 +1,1 @@
+"""Mixed memory, factorial and factorial hidden models."""

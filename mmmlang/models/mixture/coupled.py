@@ -1,0 +1,276 @@
+"""Factorial hidden Markov models as users hold them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mmmlang import limits
+from mmmlang.data.folders import Parsed
+from mmmlang.data.symbols import by_value, no_data
+from mmmlang.ir.arrays import Floats, Ints
+from mmmlang.ir.mixture import FactorialIR
+from mmmlang.ir.rules import NOTHING
+from mmmlang.models.hmm.hidden import Hidden
+from mmmlang.models.mixture.table_views import ByPart, PartResults, table_matrix
+from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
+from mmmlang.models.requests import FitOptions, SampleOptions
+from mmmlang.models.training import added_count, train
+from mmmlang.runtime.chains.contexts import Belief, Successors
+from mmmlang.runtime.em import Problem
+from mmmlang.runtime.emissions.families import LIGHT_COUNT
+from mmmlang.runtime.execution.shards import Shard, Shards
+from mmmlang.runtime.mixture import hidden_em, joint, observed
+from mmmlang.runtime.mixture.chainwise import chainwise_paths
+from mmmlang.runtime.mixture.update import MixtureUpdate, Smoothing, listing_every_case
+from mmmlang.runtime.sequences import Sequences
+from mmmlang.runtime.transitions.dynamics import Dynamics
+from mmmlang.values.arguments import refuse_others, wrong
+from mmmlang.values.record import Record
+from mmmlang.values.seeds import generator
+from mmmlang.values.stream import Feed
+
+# An iteration here can cost thousands of a plain HMM's.
+ITERATIONS = 100
+_TOLERANCE_PER_STEP = 1e-6
+_STARTS = 6
+_FEW_JOINT_STATES = 64  # with more, further starts cost too much to run unasked
+
+
+class Coupled(ByPart, Hidden[FactorialIR]):
+    noun = "a factorial hidden Markov model"
+
+    @property
+    def states(self) -> Record:
+        return self._shown([list(part.moves_over.values) for part in self.ir.parts])
+
+    @property
+    def emissions(self) -> Record:
+        """Part -> table -> a matrix, states x symbols."""
+        return self._by_table(lambda v, table: table_matrix(self._network, v, table), (1,))
+
+    @property
+    def exact(self) -> bool:
+        """Whether the model has few enough joint states for exact answers."""
+        return joint.joint_size(self._network) <= limits.JOINT_STATES.most
+
+    @cached_property
+    def _space(self) -> joint.JointSpace:
+        return joint.JointSpace(self._network)
+
+    @cached_property
+    def _flattened(self) -> tuple[Dynamics, joint.JointEmitter]:
+        return joint.flattened(self._network, self._space)
+
+    def _engine(self) -> tuple[Dynamics, joint.JointEmitter]:
+        return self._flattened
+
+    def _title(self) -> str:
+        most = max(len(part.moves_over) for part in self.ir.parts)
+        return (
+            f"factorial(states={most})" if self.ir.name in (None, "learned") else str(self.ir.name)
+        )
+
+    def _is_exact(self, method: str | None) -> bool:
+        return self.exact if method is None else method == "exact"
+
+    def _states_of(self, paths: Ints) -> Record:
+        return self._shown(
+            [p.moves_over.values_of(paths[..., v]) for v, p in enumerate(self.ir.parts)]
+        )
+
+    def _path_of(self, path: Ints, log_joint: float) -> PartResults:
+        return PartResults(
+            self._states_of(self._space.states[path]), exact=True, log_joint=log_joint
+        )
+
+    def _shares_of(self, shares: Floats) -> PartResults:
+        margins = [shares @ self._space.indicator(part) for part in range(len(self.parts))]
+        return PartResults(self._shown(margins), exact=True)
+
+    def _by_state(self, shares: Floats) -> Record:
+        pairs = zip(self.ir.parts, self._shares_of(shares).values(), strict=True)
+        return self._shown([Record(by_value(part.moves_over, own)) for part, own in pairs])
+
+    def _forecast(self, predicted: Floats) -> dict[Any, Any]:
+        pairs = zip(self.ir.parts, self._flattened[1].emissions, strict=True)
+        return self._shown(
+            [Record(by_value(part.alphabet, predicted @ own)) for part, own in pairs]
+        )
+
+    def _one_step(self, observation: Any) -> Any:
+        if observation is not None and not isinstance(observation, Mapping):
+            raise wrong("an observation", "a record with a value for each part", observation)
+        return {name: [value] for name, value in (observation or dict.fromkeys(self.parts)).items()}
+
+    def _chainwise(self, data: Sequences) -> tuple[Ints, Floats]:
+        """The paths, and each sequence's log P(path, data)."""
+        paths = chainwise_paths(self._network, data)
+        scores = data.sums(hidden_em.path_logs(self._network, paths, data))
+        if (scores == -np.inf).any():
+            if not self.exact:
+                raise hidden_em.no_path(self._network, paths, data)
+            # The search is stuck, so the exact one either finds a way or names the impossible step.
+            paths = self._space.states[self._inference(data).best_paths()[0]]
+            scores = data.sums(hidden_em.path_logs(self._network, paths, data))
+        return paths, scores
+
+    def _decode(self, data: Any, method: str | None, states: Any) -> Any:
+        if self._is_exact(method):
+            return super()._decode(data, method, states)
+        refuse_others({"states": states}, (), self.noun)
+        sequences, single = self._encoded(data)
+        paths, scores = self._chainwise(sequences)
+        results = [
+            PartResults(self._states_of(path), exact=False, log_joint=score)
+            for path, score in zip(sequences.cut(paths), scores.tolist(), strict=True)
+        ]
+        return results[0] if single else results
+
+    def _influence(self, data: Any, method: str | None) -> Any:
+        sequences, single = self._encoded(data)
+        exact, network, results = self._is_exact(method), self._network, []
+        if exact:
+            inference = self._inference(sequences)
+            shares = (sequences.cut(inference.posteriors(future)) for future in (False, True))
+            found = [
+                joint.exact_influence(network, self._space, self._flattened[0], *each)
+                for each in zip(sequences.cut(sequences.steps), *shares, strict=True)
+            ]
+        else:
+            both = hidden_em.along(self._chainwise(sequences)[0], sequences)
+            terms = (observed.step_terms(network, v, both) for v in range(len(network.sizes)))
+            cut = (both.cut(observed.table_posteriors(each, both)) for each in terms)
+            found = [list(each) for each in zip(*cut, strict=True)]
+        for by_variable in found:
+            series = np.hstack(by_variable).T
+            results.append(PartResults(self._by_table(lambda _, table: series[table]), exact=exact))  # noqa: B023
+        return results[0] if single else results
+
+    def _first_paths(self, shard: Shard) -> Ints:
+        return hidden_em.compact(self._chainwise(shard.data)[0])
+
+    def _fit(self, data: Any, options: FitOptions) -> "Coupled":
+        options.allow(self.noun, "method")
+        self._require_same_symbols(options.symbols)
+        shards = Parsed(data).shards(lambda batch: self._encoded(batch)[0])
+        return self._fit_encoded(Shards(shards), options)
+
+    def _starts(self, options: FitOptions, is_fresh: bool) -> int:
+        """A model's own weights do, unless they are a first guess or tell no states apart."""
+        if options.restarts or options.iterations == 0:
+            return options.restarts or 1
+        if is_fresh:
+            return _STARTS if joint.joint_size(self._network) <= _FEW_JOINT_STATES else 1
+        emitted = np.hstack(self._flattened[1].emissions)
+        return _STARTS if len(np.unique(emitted, axis=0)) < len(emitted) else 1
+
+    def _fit_encoded(self, data: Shards, options: FitOptions, is_fresh: bool = False) -> "Coupled":
+        network, old = self._network, self.ir.smooth
+        if not (steps := data.observed(options.skip)):
+            raise no_data(options.skip)
+        added = added_count(options, self.noun, old)
+        stored = added if old else 0.0
+        updates = []
+        for variable, tables in enumerate(self._mixtures):
+            size, sources = (
+                int(network.sizes[variable]),
+                network.sizes[network.source[network.tables(variable)]],
+            )
+            if old:
+                seen = np.minimum(
+                    np.repeat(np.arange(NOTHING, sources.max()), size)[:, None], sources - 1
+                )
+                tables = listing_every_case(
+                    tables, network.sizes, seen, np.arange(len(seen)) % size
+                )
+            is_light = options.smooth is None and not old
+            smoothing = Smoothing(LIGHT_COUNT / size / len(tables) if is_light else added, old > 0)
+            updates.append(MixtureUpdate(tables, network.sizes, size, smoothing))
+        exact, paths = self._is_exact(options.method), []
+        problem: Problem[hidden_em.HiddenEstimate]
+        if exact:
+            problem = hidden_em.ExactEm(updates, network, data)
+        else:
+            problem = along_paths = hidden_em.ViterbiEm(updates, network, stored, data)
+            paths = list(along_paths.data.map(self._first_paths))
+        options = options._replace(
+            iterations=ITERATIONS if options.iterations is None else options.iterations,
+            tolerance=_TOLERANCE_PER_STEP * steps
+            if options.tolerance is None
+            else options.tolerance,
+        )
+        first = [update.start(old) for update in updates]
+        starts, rng = [hidden_em.HiddenEstimate(first, paths)], generator(options.seed)
+        for attempt in range(self._starts(options, is_fresh) - 1 if exact else 0):
+            # Every other start keeps the emissions, and looks only for other couplings.
+            moved = len(self.parts) if is_fresh and attempt % 2 == 0 else len(updates)
+            others = [
+                hidden_em.shaken(*each, rng) for each in zip(updates[:moved], first, strict=False)
+            ]
+            starts.append(hidden_em.HiddenEstimate(others + first[moved:]))
+        best, training = train(problem, starts, options, steps, exact)
+        learned = [
+            update.tables(state) for update, state in zip(updates, best.mixtures, strict=True)
+        ]
+        pieces = zip(self.ir.parts, learned, learned[len(self.parts) :], strict=False)
+        parts = tuple(
+            replace(part, transitions=moves, emissions=emits) for part, moves, emits in pieces
+        )
+        return Coupled(replace(self.ir, parts=parts, smooth=stored), training)
+
+    def _belief(self, after: Any) -> Belief:
+        shares = self._filtered(after)
+        return (
+            fresh_belief(self._network)
+            if shares is None
+            else Belief(self._space.histories(), shares)
+        )
+
+    def _sample_of(self, drawn: Ints, with_states: bool) -> Any:
+        parts = self.ir.parts
+        values = self._shown(
+            [p.alphabet.values_of(drawn[..., v]) for v, p in enumerate(parts, len(parts))]
+        )
+        return (values, self._states_of(drawn)) if with_states else values
+
+    def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
+        options.allow(self.noun, "states")
+        drawn = sample_network(
+            self._network, self._belief(options.after), n, count, generator(options.seed)
+        )
+        return self._samples_of(drawn, count, options.states)
+
+    def _samples_of(self, drawn: Ints, count: int | None, with_states: bool) -> Any:
+        if count is None:
+            return self._sample_of(drawn, with_states)
+        values = [self._sample_of(each, False) for each in drawn]
+        return (values, list(map(self._states_of, drawn))) if with_states else values
+
+    def _feed(self, options: SampleOptions) -> Feed:
+        options.allow(self.noun, "states")
+
+        def values(drawn: Ints) -> list[Any]:
+            emitted, states = (
+                [column.tolist() for column in each.values()]
+                for each in self._sample_of(drawn, True)
+            )
+            steps = self._by_step(emitted)
+            return list(zip(steps, self._by_step(states), strict=True)) if options.states else steps
+
+        return NetworkFeed(
+            self._network, self._belief(options.after), generator(options.seed), values
+        )
+
+    def _stationary(self, after: Any, order: Any) -> dict[Any, Any]:
+        from mmmlang.runtime.process.long_run import state_shares
+
+        refuse_others({"order": order}, (), self.noun)
+        dynamics, shares = self._flattened[0], self._filtered(after)
+        start = dynamics.start if shares is None else shares
+        chain = Successors(
+            start, dynamics.starts, dynamics.targets, dynamics.chances, dynamics.targets
+        )
+        return self._by_state(state_shares(chain))

@@ -1,0 +1,1 @@
+"""Voices and notes, MIDI files and sound."""

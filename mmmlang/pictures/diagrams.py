@@ -1,0 +1,185 @@
+"""Any model as a few labelled tables of probabilities, for `plot` and for Graphviz."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mmmlang.gestures.pipeline import Pipeline, Recogniser
+from mmmlang.ir.alphabet import Alphabet
+from mmmlang.ir.arrays import Floats, Ints
+from mmmlang.ir.diagram import Diagram
+from mmmlang.ir.hmm import NumberEmissions
+from mmmlang.ir.pipeline import CallIR, ParameterIR, written
+from mmmlang.ir.rules import FIRST_PATTERN, NOTHING, Rules
+from mmmlang.models.chain.chain import Chain
+from mmmlang.models.classifier import Classifier
+from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.mixture.mixed import Mixed
+from mmmlang.models.mixture.table_views import ByPart, table_matrix
+from mmmlang.models.model import Model
+from mmmlang.runtime.chains.survey import MOST_EDGES, start_of, survey
+from mmmlang.runtime.mixture.network import Network
+from mmmlang.values.display import cut, printable, show
+
+
+def label(value: Any) -> str:
+    """A value as short visible text."""
+    text = printable(show(value))
+    return cut(text if text.strip() else f'"{text}"', 40)
+
+
+def labels(alphabet: Alphabet) -> list[str]:
+    return list(map(label, alphabet.values))
+
+
+def diagrams_of(model: Model, verb: str) -> list[Diagram]:
+    """The model's main table comes first."""
+    if isinstance(model, Chain):
+        return [_chain(model)]
+    if isinstance(model, Hmm):
+        return list(_hmm(model))
+    if isinstance(model, Mixed):
+        return list(_mixed(model))
+    if isinstance(model, ByPart):
+        return list(_factorial(model))
+    if isinstance(model, Classifier):
+        return [
+            replace(each, title=f"{label(name)}: {each.title}")
+            for name, own in model.models.items()
+            for each in diagrams_of(own, verb)
+        ]
+    raise model._cannot(verb)
+
+
+def stages_of(model: Pipeline | Recogniser) -> list[str]:
+    """Each stage as a call, with the values of the parameters filled in."""
+    pipeline = model.ir.pipeline if isinstance(model, Recogniser) else model.ir
+
+    def filled(value: Any) -> Any:
+        if isinstance(value, CallIR):
+            return CallIR(value.name, tuple((name, filled(own)) for name, own in value.arguments))
+        return pipeline.defaults[value.name] if isinstance(value, ParameterIR) else value
+
+    return [cut(written(filled(stage)), 120) for stage in pipeline.stages]
+
+
+def from_matrix(
+    title: str, rows: Sequence[str], columns: Sequence[str], axes: tuple[str, str], cells: Floats
+) -> Diagram:
+    row, column = np.nonzero(cells)
+    return Diagram(title, rows, columns, axes, row, column, cells[row, column])
+
+
+def _chain(chain: Chain) -> Diagram:
+    """Its nodes are the symbols at order 1, and above that, the histories that it can reach."""
+    table, names, title = chain._table, labels(chain.ir.alphabet), chain._title()
+    order = table.order  # final symbols give even a chain of order 0 a step of memory
+    if not order:
+        return from_matrix(title, ["any"], names, ("", "next"), chain.start[None])
+    seeds = start_of(table)
+    if order == 1:
+        seeds = np.vstack([seeds, np.arange(len(names), dtype=np.int32)[:, None]])
+    found = survey(table, order, seeds, order > 1 and chain._forgets)
+    if not found.complete:
+        return _rules(title, chain.ir.rules, names, names, ("history", "next"))
+    # The first few steps have a shorter history. They are folded into where the chain starts.
+    start = np.eye(1, len(found.contexts))[0]
+    for _ in range(order if chain.ir.end is None else 0):
+        start = np.bincount(found.target, start[found.source] * found.chance, len(start))
+    full = np.flatnonzero((found.contexts != NOTHING).all(axis=1))
+    full = full[np.lexsort(found.contexts[full].T[::-1])]
+    place = np.full(len(start), -1)
+    place[full] = np.arange(len(full))
+    kept, words = place[found.source] >= 0, [*names, "*"]
+    return Diagram(
+        title,
+        [" ".join(words[symbol] for symbol in context) for context in found.contexts[full]],
+        names,
+        ("from", "to") if order == 1 else ("history", "next"),
+        place[found.source[kept]],
+        found.symbol[kept],
+        found.chance[kept],
+        place[found.target[kept]],
+        start[full],
+    )
+
+
+def _rules(
+    title: str, rules: Rules, sources: Sequence[str], targets: Sequence[str], axes: tuple[str, str]
+) -> Diagram:
+    """The longest rules as they were written or counted, for a table too large to work out."""
+
+    def position(code: int) -> str:
+        if code >= 0:
+            return sources[code]
+        symbols, negated = rules.patterns[FIRST_PATTERN - code]
+        listed = "|".join(sources[symbol] for symbol in symbols)
+        return f"-{listed}" if negated and listed else listed or "*"
+
+    longest = rules.orders == rules.order
+    kept: Ints = np.flatnonzero(longest[rules.owners])
+    return Diagram(
+        f"{title}, unsmoothed rules",
+        [" ".join(map(position, key)) or "any" for key in rules.keys[longest].tolist()],
+        targets,
+        axes,
+        (np.cumsum(longest) - 1)[rules.owners[kept]],
+        rules.targets[kept],
+        rules.shares()[kept],
+        usage=rules.totals(rules.weights)[longest],
+    )
+
+
+def _hmm(model: Hmm) -> Iterator[Diagram]:
+    names, moves = labels(model.ir.states), model._dynamics
+    emissions, emitted = model.ir.emissions, None
+    if isinstance(emissions, NumberEmissions):
+        centres, noun = emissions.centres.reshape(len(names), -1), emissions.arguments[0]
+        digits = 4 if centres.shape[1] == 1 else 3
+        notes = [cut(f"{noun} " + ", ".join(f"{x:.{digits}g}" for x in own), 24) for own in centres]
+    else:
+        emitted = _rules("", emissions.rules, names, labels(emissions.alphabet), ("state", "emits"))
+        notes = []
+    edges = moves.sources, moves.targets, moves.chances, moves.targets
+    yield Diagram(model._title(), names, names, ("from", "to"), *edges, moves.start, notes)
+    if emitted:
+        yield replace(emitted, title="emissions", usage=None)
+
+
+def _table(
+    title: str, network: Network, variable: int, table: int, rules: Rules, names: list[list[str]]
+) -> Diagram:
+    source, lag = int(network.source[table]), int(network.lag[table])
+    rows, columns = names[source], names[variable]
+    title = f"{title}, weight {network.share[table]:.2f}"
+    axes = ("from", "to") if lag else ("state", "emits")
+    if len(rows) * len(columns) > MOST_EDGES:
+        return _rules(title, rules, rows, columns, axes)
+    diagram = from_matrix(title, rows, columns, axes, table_matrix(network, variable, table))
+    return replace(diagram, target=diagram.column) if source == variable else diagram
+
+
+def _mixed(model: Mixed) -> Iterator[Diagram]:
+    names = [labels(model.ir.alphabet)]
+    for index, table in enumerate(model.ir.tables):
+        yield _table(f"lag {table.lag}", model._network, 0, index, table.rules, names)
+
+
+def _factorial(model: ByPart) -> Iterator[Diagram]:
+    """First which part follows which, with the lags added up; then every table."""
+    network, parts = model._network, model.parts
+    names = [labels(part.moves_over) for part in model.ir.parts]
+    names += [labels(part.alphabet) for part in model.ir.parts if part.emissions]
+    follows, tables = np.zeros((len(parts), len(parts))), []
+    for variable, mixture in enumerate(model._mixtures):
+        for index, table in enumerate(mixture, network.tables(variable).start):
+            how = {0: "emits by {}", 1: "from {}"}.get(table.lag, f"from {{}} lag {table.lag}")
+            title = f"{parts[variable % len(parts)]} {how.format(parts[table.source])}"
+            tables.append(_table(title, network, variable, index, table.rules, names))
+            if table.lag:
+                follows[table.source, variable] += network.share[index]
+    links = from_matrix("who leads whom", parts, parts, ("leads", "follows"), follows)
+    yield replace(links, target=links.column)
+    yield from tables

@@ -1,0 +1,122 @@
+"""Pictures of a model, alone or over data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mmmlang.errors import MmmError
+from mmmlang.ir.alphabet import Alphabet
+from mmmlang.ir.arrays import Array, Ints
+from mmmlang.ir.diagram import Diagram
+from mmmlang.models.chain.chain import Chain
+from mmmlang.models.classifier import Labeller
+from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.mixture.coupled import Coupled
+from mmmlang.models.mixture.factorial import Factorial
+from mmmlang.models.mixture.mixed import Mixed
+from mmmlang.models.mixture.table_views import ByPart
+from mmmlang.models.model import Model
+from mmmlang.pictures import charts, timelines
+from mmmlang.pictures.diagrams import diagrams_of, labels
+from mmmlang.pictures.figure import Panel
+from mmmlang.pictures.state_diagram import is_small, state_diagram
+from mmmlang.pictures.values import value_panels
+from mmmlang.runtime.chains.scoring import step_chances
+
+
+def model_panels(model: Model, kind: str | None) -> Iterator[Panel]:
+    for position, diagram in enumerate(diagrams_of(model, "plot")):
+        # A part's tables are read side by side, which is easier when all are grids.
+        grid = isinstance(model, ByPart) and position > 0
+        yield _panel(diagram, kind or ("diagram" if is_small(diagram) and not grid else "heatmap"))
+    if isinstance(model, Hmm) and model.ir.alphabet is None:
+        yield _emitted_numbers(model)
+
+
+def _panel(diagram: Diagram, kind: str) -> Panel:
+    if kind == "diagram" and diagram.target is not None:
+        return state_diagram(diagram)
+    if not diagram.axes[0]:
+        names = [diagram.columns[i] for i in diagram.column]
+        return charts.bars(names, diagram.chance, diagram.title, "probability")
+    return charts.heat_map(diagram)
+
+
+def _emitted_numbers(model: Hmm) -> Panel:
+    """Each state's curve, over the range in which its draws fall."""
+    family, states, series = model._family, labels(model.ir.states), []
+    centres, rng = family.ir.centres.reshape(len(states), -1), np.random.default_rng(0)
+    if centres.shape[1] > 1:
+        features = list(map(str, range(centres.shape[1])))
+        return charts.grid(centres, states, features, ("state", "feature"), "means")
+    for state, name in enumerate(states[: charts.MOST_NAMES]):
+        drawn = family.draw(np.full(10_000, state), rng)
+        x = np.linspace(drawn.min(), drawn.max(), 200)
+        x = np.unique(np.append(x, x[-1] + 1).round()) if family.ir.are_counts else x
+        table, rows = family.evidence(x[:, None])
+        series.append((name, x, np.exp(table[rows, state])))
+    axes = ("count", "probability") if family.ir.are_counts else ("value", "density")
+    return charts.curves(series, axes, "emissions")
+
+
+def data_panels(model: Model, data: Any, kind: str | None) -> Iterator[Panel]:
+    """The data, and under it what the model makes of each step."""
+    if not isinstance(model, Chain | Hmm | Mixed | Factorial | Coupled):
+        if isinstance(model, Labeller):
+            hint = "for a confusion matrix: plot(evaluate(model, data))"
+            raise MmmError(f"data= does not apply to {model.noun}", hint=hint)
+        raise model._cannot("plot")
+    sequences, single = model._encoded(data)
+    if not single:
+        raise MmmError("plot() draws a model over one sequence", hint="pick one: data=data[0]")
+    if not len(steps := sequences.steps):
+        raise MmmError("there is no data to draw")
+    if kind == "influence" and isinstance(model, Chain | Hmm):
+        raise model._cannot("influence")
+    if isinstance(model, Chain):
+        yield _observed(steps, model.ir.alphabet)
+        chances = step_chances(model._table, model._forgets, model._chances(None), sequences)
+        yield timelines.lines(np.where(steps < 0, np.nan, chances)[:, None], [], unit="probability")
+    elif isinstance(model, Hmm):
+        yield _observed(steps, model.ir.alphabet)
+        inference = model._inference(sequences)
+        yield from _states(inference.best_paths()[0], inference.posteriors(True), model.ir.states)
+    elif isinstance(model, Mixed):
+        yield _observed(steps[:, 0], model.ir.alphabet)
+        yield from value_panels(model._influence(data, None), "", "influence")
+    elif isinstance(model, Factorial) or kind == "influence":
+        found = model._influence(data, None)
+        for part, own in zip(model.ir.parts, steps.T, strict=True):
+            yield _observed(own, part.alphabet, part.name)
+            yield from value_panels(found[part.name], "", "influence", model.parts)
+    else:
+        paths = model._decode(data, None, None)
+        shares = model._posterior(data, True, None) if model.exact else {}
+        for part, own in zip(model.ir.parts, steps.T, strict=True):
+            yield _observed(own, part.alphabet, part.name)
+            path = part.moves_over.find_all(paths[part.name].tolist())[0]
+            yield from _states(path, shares.get(part.name), part.moves_over)
+
+
+def _observed(steps: Array, alphabet: Alphabet | None, title: str = "") -> Panel:
+    if alphabet is not None:
+        used = np.unique(steps[steps >= 0]) if (steps >= 0).any() else np.zeros(1, int)
+        if alphabet.array.dtype.kind in "if":
+            used = used[np.argsort(alphabet.array[used])]
+        level = np.full(len(alphabet) + 1, -1)
+        level[used] = np.arange(len(used))
+        names = labels(alphabet)
+        return timelines.levels(level[steps], [names[i] for i in used], title, "data")
+    numbers = steps.reshape(len(steps), -1)
+    if numbers.dtype.kind != "f":
+        numbers = np.where(numbers < 0, np.nan, numbers)
+    return timelines.lines(numbers, [], title, "data")
+
+
+def _states(path: Ints, shares: Array | None, states: Alphabet) -> Iterator[Panel]:
+    if shares is None:
+        yield timelines.levels(path, labels(states), unit="best path")
+    else:
+        yield timelines.ribbon(path, labels(states), "best path")
+        yield timelines.shares(shares, labels(states), "", "posterior")

@@ -1,0 +1,99 @@
+"""The one registry of verbs. A verb is a typed, documented function in `verbs/`."""
+
+import contextlib
+import functools
+import gc
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from mmmlang import limits
+from mmmlang.errors import MmmError
+from mmmlang.ir.signature import Parameter, Signature
+from mmmlang.values.arguments import check_for
+from mmmlang.values.record import Record
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Verb(NamedTuple):
+    signature: Signature
+    function: Callable[..., Any]
+
+
+_verbs: dict[str, Verb] = {}
+
+
+def verb(function: Callable[P, R]) -> Callable[P, R]:
+    """Registers `function` under its name, less a trailing underscore, and checks its calls."""
+    signature = _signature_of(function)
+
+    @functools.cache
+    def checks(positional: int, named: tuple[str, ...]) -> list[tuple[int | str, Parameter]]:
+        bound = signature.bind([None] * positional + list(named))
+        keys: list[int | str] = [*range(positional), *named]
+        return [(key, p) for key, p in zip(keys, bound, strict=True) if p and p.check]
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **named: Any) -> Any:
+        positional = list(arguments)
+        for key, parameter in checks(len(positional), tuple(named)):
+            holder: Any = positional if isinstance(key, int) else named
+            holder[key] = parameter.check(holder[key], parameter.name)  # type: ignore[misc]
+        try:
+            result: Any = function(*positional, **named)
+        except OverflowError:
+            raise MmmError(f"a number is too large for {signature.name}()") from None
+        except RecursionError:
+            raise limits.NESTING.error(f"in a value given to {signature.name}()") from None
+        except MemoryError:
+            raise MmmError(f"{signature.name}() ran out of memory") from None
+        return Record(result) if type(result) is dict else result
+
+    _verbs[signature.name] = Verb(signature, call)
+    return call
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """For a verb that makes a row at a time. The collector would go over them again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _signature_of(function: Callable[..., Any]) -> Signature:
+    declared = inspect.signature(function).parameters.values()
+    kinds = {parameter.kind for parameter in declared}
+    parameters = tuple(
+        Parameter(p.name, p.default is p.empty, p.kind is p.KEYWORD_ONLY, check_for(p.annotation))
+        for p in declared
+        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    )
+    more = inspect.Parameter.VAR_POSITIONAL in kinds, inspect.Parameter.VAR_KEYWORD in kinds
+    return Signature(function.__name__.rstrip("_"), parameters, *more)
+
+
+@functools.cache
+def all_verbs() -> dict[str, Verb]:
+    package = importlib.import_module("mmmlang.verbs")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return _verbs
+
+
+@functools.cache
+def model_verbs() -> dict[str, Callable[..., Any]]:
+    """The verbs whose first argument is a model, which are also methods."""
+    return {
+        name: function
+        for name, (signature, function) in all_verbs().items()
+        if signature.parameters and signature.parameters[0].name == "model"
+    }

@@ -1,0 +1,1 @@
+"""Chains: finding a history's rule, counting, walking and scoring."""

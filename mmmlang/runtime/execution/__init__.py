@@ -1,0 +1,1 @@
+"""How loops are run: compiled or not, and side by side."""

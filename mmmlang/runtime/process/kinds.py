@@ -1,0 +1,197 @@
+"""Each kind of model as a process."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mmmlang import limits
+from mmmlang.ir.arrays import Flags, Floats, Ints, flags_of
+from mmmlang.ir.rules import NOTHING
+from mmmlang.runtime.chains.contexts import Belief
+from mmmlang.runtime.chains.moves import chain_moves
+from mmmlang.runtime.chains.resolver import resolve_all
+from mmmlang.runtime.chains.table import ChainTable
+from mmmlang.runtime.mixture.histories import continuations
+from mmmlang.runtime.mixture.network import Network, distributions
+from mmmlang.runtime.process.process import Allowed, Moves, Process, Step, merged
+from mmmlang.runtime.transitions.dynamics import Dynamics
+
+
+class Mix(NamedTuple):
+    """A chain's setting at one step."""
+
+    orders: tuple[float, ...]  # the probability of each whole order
+    shares: tuple[float, ...]  # and of each table
+
+
+class ChainProcess(Process):
+    """A state is a context. The tables have the same keys, and none is used above `highest`."""
+
+    def __init__(
+        self, tables: Sequence[ChainTable], forgets: bool, belief: Belief, highest: int
+    ) -> None:
+        self._tables, self._forgets, self._highest = tables, forgets, highest
+        self.start, self.weights = belief
+
+    def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
+        allowed, pieces = flags_of(step.allowed[0], self._tables[0].symbols), []
+        if not step.may_end and self._tables[0].end != NOTHING:
+            allowed[self._tables[0].end] = False
+        for table, share in zip(self._tables, step.setting.shares, strict=True):
+            orders = np.array(step.setting.orders) * share
+            if (found := chain_moves(table, orders, states, allowed, room)) is None:
+                return None
+            parent, symbol, masses = found
+            limits.DENSE.check(len(parent) * table.order, "use a lower order")
+            following = np.column_stack([states[parent], symbol])[:, 1:]
+            pieces.append(Moves(parent, masses, symbol[:, None], self._trimmed(following)))
+        return pieces[0] if len(pieces) == 1 else merged(pieces)
+
+    def _trimmed(self, contexts: Ints) -> Ints:
+        """Blanks the history that no key will see again, so that contexts merge."""
+        table = self._tables[0]
+        least = int(len(table.stay) > 0)  # the last symbol says whether the sequence is over
+        contexts[:, : table.order - max(self._highest, least)] = NOTHING
+        if self._forgets:
+            kept = table.depth[resolve_all(table.tree, contexts, table.order)]
+            unseen = np.arange(table.order, 0, -1) > np.maximum(kept, least)[:, None]
+            contexts[unseen & (contexts != NOTHING)] = table.symbols
+        return contexts
+
+
+class NetworkProcess(Process):
+    """A mixed or factorial model. A state is its history, flattened."""
+
+    def __init__(self, network: Network, belief: Belief) -> None:
+        self._network = network
+        self.start, self.weights = belief.contexts.reshape(len(belief.weights), -1), belief.weights
+
+    def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
+        network = self._network
+        histories = states.reshape(len(states), network.memory, -1)
+        fixed = np.array([own[0] if own and len(own) == 1 else NOTHING for own in step.allowed])
+        counts = np.ones(len(states))
+        for variable in np.flatnonzero(fixed == NOTHING).tolist():
+            if len(states) * int(network.sizes[variable]) > room:
+                return None
+            tables = network.tables(variable)
+            seen = histories[:, network.memory - network.lag[tables], network.source[tables]]
+            counts *= np.count_nonzero(
+                distributions(network, variable, seen, histories[:, -1, variable]), axis=1
+            )
+        if counts.sum() > min(room, limits.DENSE.most // states.shape[1]):
+            return None
+        ways = continuations(network, histories, fixed)
+        moves = Moves(*ways[:3], ways.history.reshape(len(ways.parent), states.shape[1]))
+        kept = step.may_end | (moves.symbols[:, 0] != network.end)
+        for variable, allowed in enumerate(step.allowed):
+            kept &= flags_of(allowed, network.sizes[variable])[moves.symbols[:, variable]]
+        return moves.only(kept)
+
+
+class HiddenProcess(Process):
+    """A state is a hidden state's number, or one past them all before the first step.
+
+    `likelihoods(part, allowed)` is allowed values x states, in logs.
+    """
+
+    def __init__(
+        self,
+        dynamics: Dynamics,
+        filtered: Floats | None,
+        likelihoods: Callable[[int, Allowed], Floats],
+    ) -> None:
+        self._dynamics, self._likelihoods = dynamics, likelihoods
+        self.start = np.arange(dynamics.states + 1)[:, None]
+        fresh = filtered is None
+        self.weights = np.append(np.zeros(dynamics.states) if filtered is None else filtered, fresh)
+
+    def kind(self, step: Step) -> Hashable:
+        return None
+
+    def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
+        dynamics = self._dynamics
+        if states[0, 0] == dynamics.states:
+            target, chances = np.arange(dynamics.states), dynamics.start
+            parent = np.zeros(dynamics.states, np.int64)
+        else:
+            first, last = dynamics.starts[states[:, 0]], dynamics.starts[states[:, 0] + 1]
+            parent = np.repeat(np.arange(len(states)), last - first)
+            edges = np.arange(len(parent)) + (last - np.cumsum(last - first))[parent]
+            target, chances = dynamics.targets[edges], dynamics.chances[edges]
+        column = target.astype(np.int32)[:, None]
+        return Moves(parent, chances, column, column).only(chances > 0)
+
+    def evidence(self, states: Ints, step: Step) -> Floats:
+        logs = np.zeros(len(states))
+        for part, allowed in enumerate(step.allowed):
+            if allowed == ():  # two pins on one step disagree
+                logs[:] = -np.inf
+            elif allowed is not None:
+                own = self._likelihoods(part, allowed)[:, states[:, 0]]
+                logs += np.logaddexp.reduce(own, axis=0)
+        return logs
+
+
+class StoppingProcess(Process):
+    """A sequence that stops at a final symbol, as one in which `end` follows that symbol.
+
+    The inner states must have the latest symbol last. `end` may be one past the real symbols.
+    """
+
+    def __init__(self, inner: Process, final: Sequence[int], end: int) -> None:
+        self._inner, self._final, self._end = inner, final, end
+        self.start, self.weights = inner.start, inner.weights
+
+    def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
+        is_over = np.isin(states[:, -1], self._final)
+        over, going = np.flatnonzero(is_over), np.flatnonzero(~is_over)
+        allowed = step.allowed[0]
+        if not step.may_end or (allowed is not None and self._end not in allowed):
+            over = over[:0]
+        pieces = [Moves(over, np.ones(len(over)), np.full((len(over), 1), self._end), states[over])]
+        if len(going):
+            if (inner := self._inner.moves(states[going], step, room)) is None:
+                return None
+            pieces.append(inner._replace(parent=going[inner.parent]))
+        return merged(pieces)
+
+
+_ENDED = -1
+
+
+class CountdownProcess(Process):
+    """Pins counted back from the end of a sequence whose length is not known beforehand.
+
+    A state also holds how many values are still to come, or `far` if that is more than any pin
+    counts back. Each sequence has one such path, so its probability is unchanged.
+    """
+
+    def __init__(self, inner: Process, end: int, symbols: int, pins: dict[int, Allowed]) -> None:
+        self._inner, self._end, self._far = inner, end, 1 - min(pins)
+        self._allowed = {-back: flags_of(allowed, symbols) for back, allowed in pins.items()}
+        left = np.repeat([self._far - 1, self._far], len(inner.start))
+        self.start = np.column_stack([np.tile(inner.start, (2, 1)), left])
+        self.weights = np.tile(inner.weights, 2)
+
+    def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
+        going, ended = (np.flatnonzero((states[:, -1] == _ENDED) == is_) for is_ in (False, True))
+        pieces = [
+            Moves(ended, np.ones(len(ended)), np.full((len(ended), 1), self._end), states[ended])
+        ]
+        if len(going):
+            if (inner := self._inner.moves(states[going, :-1], step, room)) is None:
+                return None
+            left, symbol = states[going[inner.parent], -1], inner.symbols[:, 0]
+            kept = (symbol == self._end) == (left == 0)
+            for back, allowed in self._allowed.items():
+                kept &= (left != back) | allowed[symbol]
+            for after, edges in ((left - 1, kept), (left, kept & (left == self._far))):
+                following = np.column_stack([inner.following, after])
+                moves = Moves(going[inner.parent], inner.chance, inner.symbols, following)
+                pieces.append(moves.only(edges))
+        return merged(pieces)
+
+    def may_stop(self, states: Ints) -> Flags:
+        return np.asarray(states[:, -1] <= 0)

@@ -1,0 +1,1 @@
+"""How hidden states start and move."""

@@ -1,0 +1,1 @@
+"""The values of the language, their operators, and how they are shown."""

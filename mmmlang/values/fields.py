@@ -1,0 +1,41 @@
+"""What `x.field` can reach in a script."""
+
+import dataclasses
+from functools import cached_property
+from typing import Any
+
+from mmmlang.errors import MmmError, one_of
+
+
+class HasFields:
+    """Scripts see the public properties and dataclass fields of these objects, and nothing else."""
+
+    noun = "a result"
+    is_block = False  # whether it takes several lines to show
+    is_source = False  # whether it shows as source, which can be coloured
+
+    def field_names(self) -> list[str]:
+        kind = type(self)
+        names = [n for n in dir(kind) if isinstance(getattr(kind, n), property | cached_property)]
+        if dataclasses.is_dataclass(self):
+            names += [field.name for field in dataclasses.fields(self)]
+        return [name for name in names if not name.startswith("_")]
+
+    def field(self, name: str) -> Any:
+        if name not in self.field_names():
+            raise self.no_field(name)
+        return getattr(self, name)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame or a Series, with this result's labels."""
+        hint = "use it on a result or table"
+        raise MmmError(f"to_pandas() does not apply to {self.noun}", hint=hint)
+
+    def no_field(self, name: str) -> "NoSuchField":
+        names = self.field_names()
+        hint = one_of(name, names) if names else None
+        return NoSuchField(f"{self.noun} has no field {name!r}", hint=hint)
+
+
+class NoSuchField(MmmError, AttributeError):
+    """Also an AttributeError, so that Python's `hasattr` works."""

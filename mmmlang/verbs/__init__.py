@@ -1,0 +1,1 @@
+"""Every verb. Each module here is found and registered by `mmmlang.registry`."""

@@ -1,0 +1,69 @@
+"""Telling classes of sequences apart."""
+
+from typing import Any
+
+from mmmlang.models.classifier import Labeller, Report, UntrainedClassifier, report_on, winners
+from mmmlang.models.model import Model
+from mmmlang.registry import verb
+from mmmlang.values.arguments import Items
+from mmmlang.values.display import show
+from mmmlang.values.record import Record
+from mmmlang.values.table import Table
+from mmmlang.verbs.reading import as_data
+
+
+@verb
+def classify(model: Model) -> Model:
+    """A classifier to fit with `labels=`: one copy of `model` for each label.
+
+    The classes share one alphabet, and `smooth` is 0.1 unless `fit` is given another. In a folder,
+    each subfolder is a class. A class counts as being as common as it was in training, unless `fit`
+    is given `prior="equal"`.
+
+    >>> (classify(chain()) |> fit(["abab", "aabb"], labels=["fast", "slow"])).labels
+    ["fast", "slow"]
+    """
+    return UntrainedClassifier(model)
+
+
+def _labeller(model: Model, name: str) -> Labeller:
+    if not isinstance(model, Labeller):
+        error = model._cannot(name)
+        error.hint = error.hint or "for labels, fit classify(model); for a forecast, use next()"
+        raise error
+    return model
+
+
+@verb
+def predict(model: Model, data: Any, *, scores: bool = False) -> Any:
+    """The most probable label: one for a single item, or a list for several.
+
+    The label is none where the best are tied or all are impossible. `scores=true` gives a table
+    with the `label` and each class's score, or for a single item, one such row. A score is the
+    log-likelihood, plus the log of the class's share where the shares differ.
+
+    >>> classify(chain()) |> fit(["abab", "aabb"], labels=["fast", "slow"]) |> predict("baba")
+    "fast"
+    """
+    labeller = _labeller(model, "predict")
+    found, single = labeller._class_scores(as_data(model, data))
+    names = labeller._labels.values
+    labels = [names[code] if code >= 0 else None for code in winners(found).tolist()]
+    if not scores:
+        return labels[0] if single else labels
+    titles = [f"score {name}" if name == "label" else show(name) for name in names]
+    table = Table({"label": labels, **dict(zip(titles, found.T, strict=True))})
+    return Record(table[0]) if single else table
+
+
+@verb
+def evaluate(model: Model, data: Any, labels: Items | None = None) -> Report:
+    """A report on labelled data: `.accuracy`, `.confusion`, `.labels`, `.undecided` and `.seconds`.
+
+    The confusion matrix has a row for each true label and a column for each predicted one. An item
+    that gets no label counts as wrong.
+
+    >>> evaluate(fit(classify(chain()), ["abab", "aabb"], labels=[1, 2]), ["baba"], [1]).accuracy
+    1
+    """
+    return report_on(_labeller(model, "evaluate"), as_data(model, data), labels)

@@ -1,0 +1,97 @@
+"""Choosing between models."""
+
+from typing import Any, Literal
+
+from mmmlang.errors import MmmError
+from mmmlang.models.comparison import Candidate, Comparison, criteria
+from mmmlang.models.model import Model, Weighted
+from mmmlang.registry import verb
+from mmmlang.values.arguments import Count, Items, Seed, wrong
+from mmmlang.verbs.fitting import fit
+from mmmlang.verbs.reading import as_data
+
+
+@verb
+def compare(
+    models: Items,
+    data: Any,
+    *,
+    skip: Count = 0,
+    seed: Seed | None = None,
+    by: Literal["evidence", "bic", "aic", "log_likelihood"] | None = None,
+    parameters: Literal["free", "nonzero"] = "free",
+) -> Comparison:
+    """A table of how well each model explains the same steps, with the winner as `.best`.
+
+    Models that have no weights yet are fitted to the data first. `by` is the column that decides.
+    By default that is `evidence`, how well a model predicts steps before it has learned them; or
+    `bic`, if all the models are hidden. For models that were fitted to other data, use
+    "log_likelihood". `parameters="nonzero"` counts only weights above zero, as Berchtold and
+    Raftery do.
+
+    >>> compare([chain(order=k) for k in range(4)], "aab" * 20).best.order
+    2
+    """
+    from mmmlang.models.evidence import evidence_of, is_observed
+    from mmmlang.models.parameters import parameters_of
+
+    outcomes = _each_fitted(models, data, skip, seed)
+    fitted = [each for each in outcomes if isinstance(each, Weighted)]
+    by = by or ("evidence" if any(map(is_observed, fitted)) else "bic")
+    candidates, steps = [], None
+    for given, model in zip(models, outcomes, strict=True):
+        if isinstance(model, MmmError):
+            candidates.append(Candidate(repr(given), None, {}, model.message))
+            continue
+        own_data = as_data(model, data)
+        scores = model._comparable_scores(own_data, skip)
+        steps = _same_steps(int(scores.count_steps().sum()), steps)
+        likelihood = float(scores.log_likelihood.sum())
+        measures = criteria(likelihood, parameters_of(model, parameters == "nonzero"), steps)
+        if by == "evidence":
+            measures[by] = evidence_of(model, own_data, skip, likelihood, steps)
+        title = model._title() if given is model else _title(given, model)
+        candidates.append(Candidate(title, model, measures))
+    return Comparison(candidates, by)
+
+
+def _each_fitted(
+    models: Items, data: Any, skip: int, seed: int | None
+) -> list[Weighted[Any] | MmmError]:
+    """A hidden model with more states than the data can bear is refused, and the rest go on."""
+    from mmmlang.models.hmm.making import UntrainedHmm
+    from mmmlang.models.mixture.coupling import UntrainedCoupled
+
+    if not models:
+        raise MmmError("compare() needs at least one model")
+    for model in models:
+        if not isinstance(model, Model):
+            raise wrong("each of models", "a model", model)
+    outcomes: list[Weighted[Any] | MmmError] = []
+    for model in models:
+        try:
+            is_ready = isinstance(model, Weighted)
+            outcomes.append(model if is_ready else fit(model, data, skip=skip, seed=seed))
+        except MmmError as error:
+            if not isinstance(model, UntrainedHmm | UntrainedCoupled):
+                raise
+            outcomes.append(error)
+    refusals = [each for each in outcomes if isinstance(each, MmmError)]
+    if len(refusals) == len(outcomes):
+        raise refusals[0]
+    return outcomes
+
+
+def _same_steps(steps: int, earlier: int | None) -> int:
+    if earlier not in (None, steps):
+        hint = "give end= to all of them or to none"
+        raise MmmError("these models do not score the same steps", hint=hint)
+    if not steps:
+        raise MmmError("there are no steps to compare the models on")
+    return steps
+
+
+def _title(given: Model, fitted: Weighted[Any]) -> str:
+    """A fitted HMM does not remember these settings, and they may be all that tells two apart."""
+    settings = getattr(given, "_settings", {})
+    return repr(given) if settings.keys() & {"shrink", "topology"} else fitted._title()

@@ -1,0 +1,156 @@
+"""Data and models to files, and models back from them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mmmlang.errors import MmmError, one_of
+from mmmlang.formats.files import (
+    encoded,
+    make_folder,
+    read_source,
+    replacing,
+    require_files,
+    write_text,
+)
+from mmmlang.formats.text import Unit
+from mmmlang.ir.pipeline import RecogniserIR
+from mmmlang.models.kinds import model_of
+from mmmlang.models.model import Model, Weighted
+from mmmlang.music.notation import Beats
+from mmmlang.music.voices import piece_of
+from mmmlang.registry import uncollected, verb
+from mmmlang.values import exporting
+from mmmlang.values.arguments import FilePath, refuse_others, wrong
+from mmmlang.verbs.reading import JSON_LINES_FORMATS, MIDI_FORMATS, MODEL_FORMATS
+
+
+def _midi(music: Any, **options: Any) -> bytes:
+    from mmmlang.music.midi_writing import midi_bytes
+
+    return midi_bytes(piece_of(music, **options))
+
+
+def _wav(music: Any, **options: Any) -> bytes:
+    from mmmlang.music.sound import wav_bytes
+
+    return wav_bytes(piece_of(music, **options))
+
+
+def _utf8(spell: Callable[..., str], **fixed: Any) -> Callable[..., bytes]:
+    return lambda value, **options: encoded(spell(value, **fixed, **options))
+
+
+class _Format(NamedTuple):
+    encode: Callable[..., bytes]  # takes the value, and the options by name
+    options: tuple[str, ...]
+
+
+_MUSIC_OPTIONS = ("tempo", "instruments", "grid")
+_WRITTEN_FORMATS = {
+    **dict.fromkeys(MIDI_FORMATS, _Format(_midi, _MUSIC_OPTIONS)),
+    ".wav": _Format(_wav, _MUSIC_OPTIONS),
+    ".csv": _Format(_utf8(exporting.as_csv, separator=","), ()),
+    ".tsv": _Format(_utf8(exporting.as_csv, separator="\t"), ()),
+    ".json": _Format(_utf8(exporting.as_json), ()),
+    **dict.fromkeys(JSON_LINES_FORMATS, _Format(_utf8(exporting.as_json_lines), ())),
+    ".txt": _Format(_utf8(exporting.as_text), ("by",)),
+}
+
+
+@verb
+@uncollected()
+def write(
+    value: Any,
+    path: FilePath,
+    *,
+    by: Unit | None = None,
+    tempo: Any = None,
+    instruments: Any = None,
+    grid: Beats | None = None,
+) -> None:
+    """Writes a file, whole or not at all, and any missing folders. The extension is the format.
+
+    .csv and .tsv take a table, a record or a list, and .json and .jsonl any data. In .txt each item
+    of a list is a line, and a sequence's steps are words, or letters with `by="letter"`.
+    .dot takes a model, as a Graphviz diagram.
+
+    .mid and .wav take a voice, `{pitch:, duration:, velocity:}`, or a list or record of voices.
+    A table, or a record of lists of pitches, is written as held notes, a step to every `grid`
+    beats (0.25). `tempo` is beats a minute (120), or a record of beat: tempo. `instruments` is a
+    General MIDI name or "drums", a list with one for each voice, or a record by voice name.
+
+    >>> write([["to", "be"], ["or"]], "lines.txt")
+    >>> read("lines.txt", by="line")
+    ["to be", "or"]
+    """
+    path = Path(path)
+    suffix = path.suffix.lower()
+    given = {"by": by, "tempo": tempo, "instruments": instruments, "grid": grid}
+    require_files(path)
+    if suffix == ".dot":
+        from mmmlang.pictures.graphviz import write_dot
+
+        refuse_others(given, (), "a .dot file")
+        if not isinstance(value, Model):
+            raise wrong("what goes in a .dot file", "a model", value)
+        make_folder(path.parent)
+        return write_dot(value, path)
+    if suffix not in _WRITTEN_FORMATS:
+        known = [*_WRITTEN_FORMATS, ".dot"]
+        hint = "use save()" if suffix in MODEL_FORMATS else one_of(suffix, known)
+        raise MmmError(f"write() knows no format with the extension of {str(path)!r}", hint=hint)
+    encode, options = _WRITTEN_FORMATS[suffix]
+    refuse_others(given, options, f"a {suffix} file")
+    content = encode(value, **{name: given[name] for name in options})
+    make_folder(path.parent)
+    with replacing(path) as file:
+        file.write(content)
+
+
+@verb
+@uncollected()
+def save(model: Model, path: FilePath) -> None:
+    """Writes a model as .mmm source, or as .npz, which is faster for a big one.
+
+    The file is replaced whole or not at all.
+
+    >>> save(parse("[a b] a:{b=1}"), "model.mmm")
+    >>> load("model.mmm")
+    a{a}b{b}a:{b=1}
+    """
+    if not isinstance(model, Weighted):
+        raise model._cannot("save")
+    if _is_source(Path(path)):
+        if isinstance(model.ir, RecogniserIR):
+            hint = "save it as .npz, or save its .pipeline for the declaration alone"
+            raise MmmError("a .mmm file cannot hold what a pipeline has learned", hint=hint)
+        write_text(Path(path), f"{model}\n")
+    else:
+        from mmmlang.formats.archive import save_archive
+
+        save_archive(model.ir, Path(path))
+
+
+@verb
+@uncollected()
+def load(path: FilePath) -> Weighted[Any]:
+    """The model in a .mmm or .npz file. Loading runs nothing.
+
+    >>> chain() |> fit("abab") |> save("model.npz")
+    >>> load("model.npz") |> next("a")
+    {a: 0, b: 1}
+    """
+    if _is_source(Path(path)):
+        from mmmlang.compiler.declarations import compile_model
+
+        return model_of(compile_model(read_source(Path(path))))
+    from mmmlang.formats.archive import load_archive
+
+    return model_of(load_archive(Path(path)))
+
+
+def _is_source(path: Path) -> bool:
+    if path.suffix.lower() not in MODEL_FORMATS:
+        raise MmmError(f"a model file ends in .mmm or .npz, and {str(path)!r} does not")
+    return path.suffix.lower() == ".mmm"

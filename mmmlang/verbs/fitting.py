@@ -1,0 +1,72 @@
+"""Learning from data."""
+
+from typing import Any, Literal
+
+from mmmlang.data.folders import Folder
+from mmmlang.models.model import Model, Weighted
+from mmmlang.models.requests import FitOptions
+from mmmlang.registry import verb
+from mmmlang.values.arguments import Amount, Count, End, Items, Positive, Seed, Smooth
+from mmmlang.verbs.reading import as_data
+
+
+@verb
+def fit(
+    model: Model,
+    data: Any,
+    *,
+    seed: Seed | None = None,
+    smooth: Smooth | None = None,
+    symbols: Any = None,
+    skip: Count = 0,
+    end: End | None = None,
+    iterations: Count | None = None,
+    tolerance: Amount | None = None,
+    restarts: Positive | None = None,
+    states: Any = None,
+    labels: Items | None = None,
+    method: Literal["exact", "viterbi"] | None = None,
+    fixed: Any = None,
+    final: Any = None,
+    prior: Literal["shares", "equal"] | None = None,
+) -> Weighted[Any]:
+    """A new model, learned from one sequence or a list of them.
+
+    A model that has weights starts from them, and keeps its keys and its zeros. `data` may also
+    be a folder, as `read(folder)` or as a path with a slash in it. It is read a batch at a time.
+
+    `smooth` is a count added to every weight, or "kneser-ney" for a chain. Without it a hidden
+    model gets a light prior, and `smooth=0` gives the plain maximum. `symbols` lists the
+    alphabet, where the data may not hold all of it. `skip` makes the first steps of each sequence
+    history only, though an HMM still learns from them. `end` is as in `chain`. `final` lists the
+    symbols, or an HMM's named states, that are never left; `[]` says that there are none.
+
+    EM stops after `iterations`, or when the objective gains less than `tolerance`;
+    `tolerance=0` runs them all. It keeps the best of `restarts` starts. `method="viterbi"` learns
+    from the best path alone. `states` gives known hidden states, with none where unknown. `fixed`
+    lists any of "start", "transitions" and "emissions" to hold. `labels` gives a classifier the
+    class of each sequence, and `prior="equal"` makes it ignore how common its classes are.
+
+    >>> chain(order=1) |> fit("aab", smooth=1) |> next("b")
+    {a: 0.6, b: 0.4}
+    """
+    options = FitOptions(
+        seed,
+        skip,
+        iterations,
+        tolerance,
+        restarts,
+        smooth,
+        symbols,
+        end,
+        states,
+        labels,
+        method,
+        fixed,
+        final,
+        prior,
+    )
+    data = as_data(model, data, to_learn=True)
+    if isinstance(data, Folder) and (states is not None or labels is not None):
+        data = list(data)  # to line up with those, which are in memory too
+    return model._fit(data, options)  # type: ignore[return-value]

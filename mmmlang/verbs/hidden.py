@@ -1,0 +1,120 @@
+"""Hidden Markov models."""
+
+from typing import Annotated, Any, Literal
+
+from mmmlang.errors import MmmError
+from mmmlang.models.hmm.hidden import Hidden
+from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.hmm.making import UntrainedHmm, hmm_from_arrays
+from mmmlang.models.hmm.trellis import Trellis
+from mmmlang.models.model import Model
+from mmmlang.registry import verb
+from mmmlang.runtime.emissions import emission_kinds
+from mmmlang.values.arguments import Fraction, Positive, choice, refuse_others
+from mmmlang.verbs.reading import as_data
+
+Emit = Annotated[str, lambda value, name: choice(("symbols", *emission_kinds()))(value, name)]
+
+
+@verb
+def hmm(
+    states: Positive | None = None,
+    emit: Emit | None = None,
+    topology: Literal["ergodic", "left-right", "skipping"] | None = None,
+    *,
+    covariance: Literal["diagonal", "full"] | None = None,
+    shrink: Fraction | None = None,
+    start: Any = None,
+    transitions: Any = None,
+    emissions: Any = None,
+) -> Model:
+    """A hidden Markov model: one to fit, or one from arrays.
+
+    To fit, it has 2 `states` (or as many as `fit` is told the names of) and is ergodic. `emit` is
+    "symbols", "poisson" or "normal"; left out, it is "normal" if the data are measurements.
+
+    A "left-right" one starts in its first state,
+    and stays or moves on by one. A "skipping" one starts in any state, and may also move on by
+    two. Normal vectors have a diagonal `covariance` unless it is "full"; `shrink` moves each
+    state's that far toward the average state's.
+
+    From arrays, its states and symbols are 0, 1, 2 and so on. `emissions` is a matrix of states x
+    symbols; or rates, with `emit="poisson"`; or a record of `means` and `variances`.
+
+    >>> hmm(states=2) |> fit("abababab", seed=1) |> next("ab") |> round(3)
+    {a: 0.972, b: 0.028}
+    """
+    if start is None and transitions is None and emissions is None:
+        return UntrainedHmm(states, emit, topology or "ergodic", covariance, shrink or 0.0)
+    unused = {"topology": topology, "covariance": covariance, "shrink": shrink}
+    refuse_others(unused, (), "an hmm from arrays")
+    model = hmm_from_arrays(start, transitions, emissions, emit)
+    if states not in (None, len(model.states)):
+        raise MmmError(f"states is {states}, but the arrays are for {len(model.states)}")
+    return model
+
+
+def _hidden(model: Model, name: str) -> Hidden[Any]:
+    if not isinstance(model, Hidden):
+        raise model._cannot(name)
+    return model
+
+
+@verb
+def decode(
+    model: Model,
+    data: Any,
+    *,
+    method: Literal["exact", "chainwise"] | None = None,
+    paths: Positive | None = None,
+    states: Any = None,
+) -> Any:
+    """The most probable hidden path of a sequence, or of each of several.
+
+    `paths=k` gives a table of the k best, with each `path`, its `log_joint` with the data, and its
+    `probability` given the data. `states` gives known states, with none where unknown.
+
+    A factorial model gives a path for each part, with `.log_joint` and `.exact`. Up to 4,096 joint
+    states the search is exact; above that, or with `method="chainwise"`, it improves one part at a
+    time.
+
+    >>> parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }") |> decode("aab")
+    ["x", "x", "y"]
+    """
+    data = as_data(model, data)
+    if paths is None:
+        return _hidden(model, "decode")._decode(data, method, states)
+    if method == "chainwise":
+        raise MmmError('paths= needs the exact search, not method="chainwise"')
+    return _hidden(model, "decode")._several_paths(data, paths, states)
+
+
+@verb
+def posterior(model: Model, data: Any, *, future: bool = True, states: Any = None) -> Any:
+    """The probability of each hidden state at each step, as steps x states.
+
+    `future=false` uses only the observations up to that step. `states` gives known states. A
+    factorial model gives one such array for each part.
+
+    >>> parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }") |> posterior("ab")
+    [[0.9, 0.1], [0.1, 0.9]]
+    """
+    return _hidden(model, "posterior")._posterior(as_data(model, data), future, states)
+
+
+@verb
+def trellis(model: Model, data: Any) -> Trellis:
+    """The tables of the forward, backward and Viterbi recursions, each as steps x states.
+
+    `.alpha` is P(data so far, state), `.beta` is P(data to come | state), and `.delta` is the best
+    single path's share of alpha. They are unscaled, so for long data use `.log_alpha`, `.log_beta`
+    and `.log_delta`.
+
+    >>> trellis(parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }"), "ab").alpha
+    [[0.45, 0.05], [0.025, 0.225]]
+    """
+    if not isinstance(model, Hmm):
+        raise model._cannot("trellis")
+    return Trellis(
+        model.states, *model._inference(model._one(as_data(model, data), "data")).trellis()
+    )

@@ -1,0 +1,140 @@
+"""Recognising gestures in photos."""
+
+from pathlib import Path
+from typing import Any
+
+from mmmlang.errors import MmmError, counted, one_of
+from mmmlang.formats.images import composed
+from mmmlang.gestures.photos import Photo, Photos, folder_of, photos_of
+from mmmlang.gestures.pipeline import Pipeline, Recogniser
+from mmmlang.gestures.sweeps import Sweep, swept
+from mmmlang.gestures.synthetic import GESTURES, draw_hand
+from mmmlang.gestures.traces import Trace, trace_of
+from mmmlang.ir.pipeline import MODELS
+from mmmlang.limits import Limit
+from mmmlang.models.model import Model
+from mmmlang.registry import verb
+from mmmlang.values.arguments import FilePath, Items, Positive, Seed, wrong
+from mmmlang.values.display import show
+from mmmlang.values.seeds import generator
+from mmmlang.verbs.hidden import hmm
+from mmmlang.verbs.mixtures import mixed
+from mmmlang.verbs.models import chain
+
+DRAWN = Limit(2_000, "synthetic hands of each gesture")
+
+MODELS.update(hmm=hmm, chain=chain, mixed=mixed)
+
+
+def _chosen(classes: Any, known: list[Any]) -> list[Any]:
+    if classes is None:
+        return known
+    names = list(dict.fromkeys(composed(show(name)) for name in classes))
+    for name in names:
+        if name not in known:
+            raise MmmError(f"there is no class {name!r}", hint=one_of(name, map(show, known)))
+    return names
+
+
+@verb
+def images(
+    folder: FilePath,
+    *,
+    classes: Items | None = None,
+    each: Positive | None = None,
+    seed: Seed | None = None,
+) -> Photos:
+    """The photos in a folder, each labelled with the name of its subfolder.
+
+    `classes` lists the subfolders to take, and `each` takes that many photos of each at random.
+    JPEG, PNG, PPM, BMP and WebP files count; other files and hidden ones are passed over. The
+    result has `.labels` and `.paths`, and a photo is read only when a pipeline needs it.
+    """
+    photos = folder_of(Path(folder))
+    labels, rng = photos.labels, generator(seed) if each else None
+    kept: list[int] = []
+    for name in _chosen(classes, list(dict.fromkeys(labels))):
+        members = [at for at, label in enumerate(labels) if label == name]
+        if each and each > len(members):
+            raise MmmError(
+                f"each is {each}, but {name or folder} has {counted(len(members), 'photo')}"
+            )
+        kept += rng.permutation(members)[:each].tolist() if rng else members
+    return photos.pick(sorted(kept))
+
+
+@verb
+def synthetic_hands(
+    each: Positive = 20, *, classes: Items | None = None, seed: Seed | None = None
+) -> Photos:
+    """Labelled drawings of hands, for trying a pipeline without photos.
+
+    There are `each` of "fist", "five", "horns", "point", "thumb" and "v", or of those in `classes`.
+
+    >>> synthetic_hands(2, classes=["fist", "v"]).labels
+    ["fist", "fist", "v", "v"]
+    """
+    DRAWN.check(each)
+    rng, names = generator(seed), _chosen(classes, list(GESTURES))
+    return Photos(Photo(draw_hand(name, rng), name) for name in names for _ in range(each))
+
+
+def _unfitted(model: Model, name: str) -> Pipeline:
+    if not isinstance(model, Pipeline | Recogniser):
+        raise MmmError(f"{name}() needs a pipeline, not {model.noun}")
+    return model.pipeline if isinstance(model, Recogniser) else model
+
+
+@verb
+def vary(model: Model, /, **parameters: Any) -> Pipeline:
+    """A pipeline with other values for some parameters.
+
+    A declared pipeline can be called for the same result: `paper(states=8)`.
+
+    >>> vary(parse("pipeline p(k=1) { layer() nearest(k) }"), k=3).settings
+    {k: 3}
+    """
+    return _unfitted(model, "vary")(**parameters)
+
+
+@verb
+def sweep(
+    model: Model,
+    train: Any,
+    test: Any,
+    *,
+    grid: bool = False,
+    seed: Seed | None = None,
+    **choices: Any,
+) -> Sweep:
+    """A table of a pipeline's accuracy and times, for each listed value of its parameters.
+
+    It varies one parameter at a time, or with `grid=true` tries every combination. Stages that did
+    not change are not run again, and the times are what each run would take alone. `.best` is the
+    most accurate pipeline, unfitted.
+
+    >>> hands = synthetic_hands(2, seed=1)
+    >>> sweep(parse("pipeline p(k=1) { layer() nearest(k) }"), hands, hands, k=[1]).accuracy
+    [1]
+    """
+    return swept(
+        _unfitted(model, "sweep"), photos_of(train)[0], photos_of(test)[0], choices, grid, seed
+    )
+
+
+@verb
+def trace(model: Model, photo: Any) -> Trace:
+    """What each stage of a pipeline makes of one photo, by position or by the stage's name.
+
+    Each has a `.stage`, `.kind`, `.value` and `.picture`. An unfitted pipeline stops before the
+    first stage that learns; a fitted one goes on to its `.label`.
+
+    >>> trace(parse("pipeline p { layer() dwt() nearest() }"), synthetic_hands(1)[0]).dwt
+    dwt: band 1 x 48 x 48
+    """
+    _unfitted(model, "trace")
+    photos, single = photos_of(photo)
+    if not single:
+        raise wrong("photo", "one photo", photos, "take one, as in photos[0]")
+    assert isinstance(model, Pipeline | Recogniser)
+    return trace_of(model, photos[0])

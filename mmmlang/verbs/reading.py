@@ -1,0 +1,199 @@
+"""Data from files and folders."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from mmmlang.data.folders import Folder
+from mmmlang.errors import MmmError
+from mmmlang.formats.files import files_allowed, files_in, read_text, require_files
+from mmmlang.formats.text import Unit, sequences_in
+from mmmlang.ir.pipeline import PipelineIR, RecogniserIR
+from mmmlang.models.model import Model
+from mmmlang.music.notation import Beats, beats_of
+from mmmlang.registry import uncollected, verb
+from mmmlang.values.arguments import Amount, FilePath, Header, Lines, Texts, refuse_others, wrong
+from mmmlang.values.operators import native
+from mmmlang.values.record import Record
+from mmmlang.values.table import Table
+from mmmlang.verbs.tables import table
+
+MODEL_FORMATS = (".mmm", ".npz")
+MIDI_FORMATS = (".mid", ".midi")
+JSON_LINES_FORMATS = (".jsonl", ".ndjson")
+_FASTA_FORMATS = (".fasta", ".fa", ".fna", ".faa", ".fas")
+_FOREIGN_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers", ".parquet"), "export it as CSV"),
+    **dict.fromkeys((".gz", ".zip", ".bz2", ".xz"), "unpack it first"),
+}
+_FILE_NAME = re.compile(
+    r"[^\n]{0,200}\w\.(csv|tsv|txt|jsonl?|fasta|npy|midi?|xlsx|parquet|gz)", re.IGNORECASE
+)
+_NOT_DATA = re.compile(
+    r"(readme|licen[cs]e|copying)(\.\w+)?|thumbs\.db|desktop\.ini", re.IGNORECASE
+)
+
+
+@verb
+def read(
+    path: FilePath,
+    *,
+    by: Unit | None = None,
+    match: str | None = None,
+    separator: str | None = None,
+    header: Header | None = None,
+    drop: Lines | None = None,
+    decimal: Literal[".", ","] | None = None,
+    missing: Texts | None = None,
+    text: Texts | None = None,
+    names: bool = False,
+    encoding: str | None = None,
+    grid: Beats | None = None,
+    quantize: Amount | None = None,
+) -> Any:
+    """The data in a file. The extension chooses the format.
+
+    A .csv or .tsv file gives a table. Where the file is ambiguous, the error names the argument
+    that settles it: `separator`; `header`, the line of the names or a list of names; `drop`, lines
+    to leave out; `decimal`, the decimal mark; `missing`, cells that mark a gap; `text`, columns
+    that stay text.
+
+    A .json or .jsonl file gives its values, and a table if they are a list of records. A .npy file
+    gives its array. A .fasta file gives its sequences, or with `names=true` a table of them.
+
+    A .mid or .midi file gives a list of voices, and a folder the voices of all such files in it.
+    Played timing is quantised; `quantize` sets the step in beats, and 0 keeps the timing. With
+    `grid`, each file gives a table of pitches, with a row for every `grid` beats.
+
+    Any other file is text, with one sequence on each line that is not blank. Its steps are words,
+    or letters with `by="letter"`. With `by="line"` the file is one sequence of lines. `match` keeps
+    only the lines that a regular expression matches in full.
+
+    A folder of any other files, or a pattern such as "logs/*.csv", gives all their sequences, which
+    `fit` and `score` read a batch at a time. For tables, `.name` is that column of each.
+
+    >>> write({user: [1, 2], page: ["home", "cart"]}, "visits.csv")
+    >>> read("visits.csv").page
+    ["home", "cart"]
+    """
+    given: dict[str, Any] = {"by": by, "match": match, "separator": separator, "encoding": encoding}
+    given |= {"header": header, "drop": drop, "decimal": decimal, "missing": missing, "text": text}
+    given |= {"names": names, "grid": grid, "quantize": quantize}
+    require_files(path := Path(path))
+    is_pattern = "*" in path.name and not os.path.lexists(path)
+    if is_pattern or _is_folder(path):
+        root = path.parent if is_pattern else path
+        return _read_folder(root, files_in(root, path.name if is_pattern else "*"), given)
+    return _read_file(path, given)
+
+
+def _is_folder(path: str | os.PathLike[str]) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+
+
+def as_data(model: Model, data: Any, to_learn: bool = False) -> Any:
+    """Text is a sequence of letters, unless it has a slash and names a folder or file."""
+    if not isinstance(data, str | os.PathLike) or isinstance(
+        getattr(model, "ir", None), PipelineIR | RecogniserIR
+    ):
+        return data
+    if isinstance(data, os.PathLike):
+        return read(data)
+    if len(data) > 4096 or not files_allowed.get() or not re.search(r"\w", data):
+        return data
+    has_slash = "/" in data or os.sep in data
+    exists = os.path.exists(os.path.expanduser(data))  # noqa: PTH110, PTH111 (Path's can raise)
+    if (has_slash and exists) or (to_learn and re.fullmatch(r"\S+/", data)):
+        return read(data)
+    hint = f'write read("{data}") for its data, or steps("{data}") for the letters'
+    if exists:
+        raise MmmError(f"{data!r} could be letters or the folder or file of that name", hint=hint)
+    if _FILE_NAME.fullmatch(data):
+        raise MmmError(f"{data!r} looks like the name of a file, and there is none", hint=hint)
+    return data
+
+
+def _read_folder(root: Path, paths: list[Path], given: dict[str, Any]) -> Any:
+    if music := [path for path in paths if path.suffix.lower() in MIDI_FORMATS]:
+        return _read_music(music, root, given)
+    paths = [path for path in paths if not _NOT_DATA.fullmatch(path.name)]
+    if not paths:
+        raise MmmError(f"there are no data files to read in {str(root)!r}")
+    kinds = {_kind_of(path): path for path in reversed(paths)}
+    if len(kinds) > 1:
+        one, other, *_ = sorted(kinds.values())
+        hint = f'choose some with a pattern, such as read("{root / ("*" + paths[0].suffix)}")'
+        raise MmmError(f"{one} and {other} are different kinds of file", hint=hint)
+    return Folder(root, paths, partial(_read_file, given=given, among_others=True))
+
+
+def _kind_of(path: Path) -> Any:
+    """A name may end in a number or a date, which is no extension."""
+    suffix = path.suffix.lower()
+    alike = ((".csv", ".tsv"), JSON_LINES_FORMATS, _FASTA_FORMATS)
+    own = suffix if re.fullmatch(r"\.[a-z]\w*", suffix) else ".txt"
+    return next((group for group in alike if suffix in group), own)
+
+
+@uncollected()
+def _read_file(path: Path, given: dict[str, Any], among_others: bool = False) -> Any:
+    suffix, encoding, names = path.suffix.lower(), given["encoding"], given["names"]
+    if suffix in MIDI_FORMATS:
+        found = _read_music([path], path, given)
+        return found if given["grid"] is None else found[0]
+    if suffix in MODEL_FORMATS:
+        raise MmmError(f"{path} holds a model, not data", hint="open it with load()")
+    if suffix in _FOREIGN_FORMATS:
+        raise MmmError(f"read() does not open {suffix} files", hint=_FOREIGN_FORMATS[suffix])
+    if suffix in (".csv", ".tsv"):
+        return _read_table(path, given)
+    if suffix in (".json", *JSON_LINES_FORMATS):
+        from mmmlang.formats.structured import json_in, json_lines_in
+
+        refuse_others(given, ("encoding",), "a JSON file")
+        parse = json_in if suffix == ".json" else json_lines_in
+        found = parse(read_text(path, encoding), str(path), Record)
+        is_rows = found and isinstance(found, list) and all(isinstance(r, Record) for r in found)
+        return table(found) if is_rows else found
+    if suffix in _FASTA_FORMATS:
+        from mmmlang.formats.structured import fasta_in
+
+        refuse_others(given, ("names", "encoding"), "a FASTA file")
+        titles, letters = zip(*fasta_in(read_text(path, encoding), str(path)), strict=True)
+        sequences = list(map(list, letters))
+        return table(name=titles, sequence=sequences) if names else sequences
+    if suffix == ".npy":
+        from mmmlang.formats.structured import array_in
+
+        refuse_others(given, (), "an array")
+        fields = (array := array_in(path)).dtype.names
+        return Table({name: array.ravel()[name] for name in fields}) if fields else native(array)
+    refuse_others(given, ("by", "match", "encoding"), "a text file")
+    found = sequences_in(read_text(path, encoding), given["by"] or "word", given["match"])
+    if given["match"] is not None and not found and not among_others:
+        raise MmmError(f"no line matches {given['match']!r}", hint="the whole line must match")
+    return found
+
+
+def _read_table(path: Path, given: dict[str, Any]) -> Table:
+    from mmmlang.formats.delimited import Layout, columns_in
+
+    refuse_others(given, (*Layout._fields, "encoding"), "a table")
+    layout = Layout(**{name: given[name] for name in Layout._fields if given[name] is not None})
+    if (separator := layout.separator) is not None and (
+        len(separator) != 1 or separator in '"\r\n '
+    ):
+        raise wrong("separator", "one character", separator)
+    return Table(columns_in(read_text(path, given["encoding"]), str(path), layout))
+
+
+def _read_music(paths: list[Path], place: Path, given: dict[str, Any]) -> Any:
+    from mmmlang.music.transcription import music_in
+
+    refuse_others(given, ("grid", "quantize"), "a MIDI file")
+    quantize = given["quantize"] and beats_of(given["quantize"], "quantize")
+    if not (found := music_in(paths, given["grid"], quantize)):
+        raise MmmError(f"there are no notes in {place}")
+    return found

@@ -1,1 +1,0 @@
-"""Image stages: arrays in, arrays out."""
