@@ -11,7 +11,7 @@ from scipy.stats import expon
 
 import mmmlang as mmm
 from mmmlang.ir.hmm import NumberEmissions
-from mmmlang.runtime.execution.padding import padded
+from mmmlang.runtime.execution.padding import padded_states
 from mmmlang.runtime.emissions.emitter import Evidence
 from mmmlang.runtime.emissions.families import Family
 
@@ -39,7 +39,7 @@ class Exponential(Family):
 
     def evidence(self, steps):
         logs = np.nan_to_num(-steps / self.ir.means - np.log(self.ir.means))
-        return Evidence(padded(logs, -np.inf), np.arange(len(steps)))
+        return Evidence(padded_states(logs, -np.inf), np.arange(len(steps)))
 
     def statistics(self, steps, posteriors):
         return np.vstack([~np.isnan(steps.T), np.nan_to_num(steps.T)]) @ posteriors

@@ -18,7 +18,10 @@ from mmmlang.gestures.stages.stage import Training, stages, unmasked
 from mmmlang.ir.arrays import Array, Ints
 from mmmlang.ir.pipeline import Step
 from mmmlang.limits import Limit
-from mmmlang.runtime.execution.workers import spread_python
+from mmmlang.runtime.execution.side_by_side import (
+    Work,
+    side_by_side,
+)
 from mmmlang.values.progress import progress
 
 enter_stages()  # here, since a worker imports nothing else of the language
@@ -109,7 +112,7 @@ def features_of(
     batches = [numbered[at : at + _BATCH] for at in range(0, len(photos), _BATCH)]
     work = partial(_features_in, list(gathered), seed)
     with progress("reading photos", len(photos)) as advance:
-        results = spread_python(work, batches)
+        results = side_by_side(Work.PYTHON, work, batches)
         for parts, batch in zip(results, batches, strict=True):
             for branch, (rows, owners, seconds) in zip(gathered.values(), parts, strict=True):
                 for row, owner in zip(rows, owners, strict=True):

@@ -18,7 +18,11 @@ from mmmlang.ir.values import Value
 from mmmlang.models.classifier import Labeller, label_codes
 from mmmlang.models.model import Weighted
 from mmmlang.models.requests import FitOptions
-from mmmlang.runtime.execution import workers
+from mmmlang.runtime.execution.side_by_side import (
+    Work,
+    keeper,
+    side_by_side,
+)
 from mmmlang.values.arguments import refuse_others
 from mmmlang.values.plain import plain_value
 from mmmlang.values.progress import progress
@@ -139,9 +143,11 @@ class Course:
                 ready = [steps for steps in left if steps[:-1] in self.features]
                 seconds = 2e-7 * sum(self.features[steps[:-1]].values.size for steps in ready)
                 seconds += 0.05 * len(ready)
-                keep = workers.keeper(len(ready), seconds)
+                keep = keeper(len(ready), seconds)
                 inputs = {steps: keep(self.features[steps]) for steps in {s[:-1] for s in ready}}
-                results = workers.spread(work, ready, seconds, [inputs[s[:-1]] for s in ready])
+                results = side_by_side(
+                    Work.PORTABLE, work, ready, seconds, [inputs[s[:-1]] for s in ready]
+                )
                 for result, steps in zip(results, ready, strict=True):
                     self._learned[steps], self.features[steps] = result
                     del left[steps]

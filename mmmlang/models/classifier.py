@@ -21,7 +21,10 @@ from mmmlang.ir.values import Value
 from mmmlang.models.hmm.making import UntrainedHmm
 from mmmlang.models.model import Model, Untrained, Weighted
 from mmmlang.models.requests import FitOptions, Training
-from mmmlang.runtime.execution.workers import spread
+from mmmlang.runtime.execution.side_by_side import (
+    Work,
+    side_by_side,
+)
 from mmmlang.values.arguments import items, wrong
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.display import show
@@ -251,7 +254,9 @@ def fit_classes(templates: Sequence[Model], classes: Classes, options: FitOption
     # A folder stays here, where its files are, and spreads its own shards.
     steps = sum(sum(map(_size, own)) for own in classes.data if isinstance(own, list))
     with progress("fitting each class", len(labels)) as advance:
-        for model in spread(_fit_class, jobs, steps * templates[0]._seconds_to_fit_a_step):
+        for model in side_by_side(
+            Work.PORTABLE, _fit_class, jobs, steps * templates[0]._seconds_to_fit_a_step
+        ):
             advance(show(labels.values[len(models)]))
             models.append(model)
     fitted = [model for model in models if isinstance(model, Weighted)]

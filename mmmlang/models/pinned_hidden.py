@@ -16,9 +16,9 @@ from mmmlang.models.network_sampling import sample_network
 from mmmlang.models.pinned_observed import by_particles, draws_of
 from mmmlang.models.requests import SampleOptions
 from mmmlang.runtime.process.kinds import HiddenProcess
+from mmmlang.runtime.process.lattice import lattice_of
 from mmmlang.runtime.process.paths import draw_edges
 from mmmlang.runtime.process.process import Allowed, DeadEnd, draw_rows
-from mmmlang.runtime.process.trellis import trellis_of
 from mmmlang.values.seeds import generator
 
 Likelihoods = Callable[[int, Allowed], Floats]
@@ -105,10 +105,10 @@ def _states(
     """Draws x steps."""
     process = HiddenProcess(model._engine()[0], model._filtered(after), likelihoods)
     try:
-        trellis = trellis_of(process, pins.steps(pins.n))
+        lattice = lattice_of(process, pins.steps(pins.n))
     except DeadEnd as dead:
         raise pins.impossible(dead.step) from None
-    return np.asarray(trellis.symbols[draw_edges(trellis, draws, rng), 0], np.int64)
+    return np.asarray(lattice.symbols[draw_edges(lattice, draws, rng), 0], np.int64)
 
 
 def _emitted(matrix: Floats, states: Ints, rng: np.random.Generator) -> Ints:

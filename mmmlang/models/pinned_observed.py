@@ -35,10 +35,10 @@ from mmmlang.runtime.process.kinds import (
     NetworkProcess,
     StoppingProcess,
 )
+from mmmlang.runtime.process.lattice import Lattice, lattice_of
 from mmmlang.runtime.process.particles import ParticleFilter
 from mmmlang.runtime.process.paths import draw_edges
 from mmmlang.runtime.process.process import PINNED_STEPS, DeadEnd, Process, Step, TooLarge
-from mmmlang.runtime.process.trellis import Trellis, trellis_of
 from mmmlang.values.seeds import generator
 
 EXACT_MOVES = limits.Limit(4_000_000, "transitions between joint states")
@@ -112,15 +112,15 @@ def _single_line(
     if model.final:
         process = StoppingProcess(process, model.final, end)
     draws = draws_of(count, pins.n if end == NOTHING else pins.length)
-    trellis = _line_trellis(process, pins, setting, end, len(alphabet) + 1)
-    edges = draw_edges(trellis, draws, rng)
-    drawn, length = list(trellis.symbols[edges, 0]), edges.shape[1]
+    lattice = _line_lattice(process, pins, setting, end, len(alphabet) + 1)
+    edges = draw_edges(lattice, draws, rng)
+    drawn, length = list(lattice.symbols[edges, 0]), edges.shape[1]
     if length < pins.n:
-        going = np.flatnonzero(trellis.symbols[edges[:, -1], 0] != end)
-        states = trellis.target[edges[going, -1]]
+        going = np.flatnonzero(lattice.symbols[edges[:, -1], 0] != end)
+        states = lattice.target[edges[going, -1]]
         for state in np.unique(states).tolist():
             own = going[states == state].tolist()
-            for draw, rest in zip(own, go_on(trellis.rows[state], length, len(own)), strict=True):
+            for draw, rest in zip(own, go_on(lattice.rows[state], length, len(own)), strict=True):
                 drawn[draw] = np.concatenate([drawn[draw], rest])
     sample: Any
     if end == NOTHING:
@@ -131,9 +131,9 @@ def _single_line(
     return sample[0] if count is None else sample
 
 
-def _line_trellis(
+def _line_lattice(
     process: Process, pins: Pins, setting: Callable[[int], Any], end: int, symbols: int
-) -> Trellis:
+) -> Lattice:
     (given,) = pins.by_part
     backs = sorted(key for key in given if key < 0 and end != NOTHING)
     for key in backs:
@@ -149,17 +149,17 @@ def _line_trellis(
             for number, step in enumerate(front.steps(length))
         )
 
-    def counting_back(keys: list[int]) -> Trellis | None:
+    def counting_back(keys: list[int]) -> Lattice | None:
         countdown = CountdownProcess(process, end, symbols, {key: given[key] for key in keys})
         try:
-            return trellis_of(countdown, steps(pins.n))
+            return lattice_of(countdown, steps(pins.n))
         except DeadEnd:
             return None
 
-    if backs and (trellis := counting_back(backs)):
-        return trellis
+    if backs and (lattice := counting_back(backs)):
+        return lattice
     try:
-        trellis = trellis_of(process, steps(front.length))
+        lattice = lattice_of(process, steps(front.length))
     except DeadEnd as dead:
         raise front.impossible(dead.step) from None
     if backs:
@@ -167,7 +167,7 @@ def _line_trellis(
             range(1, len(backs)), True, key=lambda size: not counting_back(backs[:size])
         )
         raise impossible(f"pin {backs[at]} (step {-backs[at]:,} from the end)")
-    return trellis
+    return lattice
 
 
 def pinned_factorial(
@@ -180,16 +180,16 @@ def pinned_factorial(
     try:
         steps = pins.steps(pins.length)
         process = NetworkProcess(network, belief)
-        trellis = trellis_of(process, steps, EXACT_MOVES, limits.JOINT_STATES)
+        lattice = lattice_of(process, steps, EXACT_MOVES, limits.JOINT_STATES)
     except DeadEnd as dead:
         raise pins.impossible(dead.step) from None
     except TooLarge:
         drawn, exact = by_particles(network, belief, pins, draws, rng), False
     else:
         if pins.length:
-            edges = draw_edges(trellis, draws, rng)
-            histories = trellis.rows[trellis.target[edges[:, -1]]]
-            drawn = _gone_on(network, trellis.symbols[edges], histories, n, rng)
+            edges = draw_edges(lattice, draws, rng)
+            histories = lattice.rows[lattice.target[edges[:, -1]]]
+            drawn = _gone_on(network, lattice.symbols[edges], histories, n, rng)
         else:
             drawn = sample_network(network, belief, n, draws, rng)
     results = [PartResults(model._sample_of(each), exact=exact) for each in drawn]

@@ -9,7 +9,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from mmmlang.ir.arrays import Floats
-from mmmlang.runtime.execution import workers
+from mmmlang.runtime.execution.side_by_side import (
+    Work,
+    keeper,
+    side_by_side,
+    stop_if_recalled,
+)
 
 Parameters = TypeVar("Parameters")
 Sums = TypeVar("Sums", bound=tuple[Any, ...])
@@ -91,7 +96,7 @@ def _advanced(
 ) -> Climb[Parameters]:
     (cap, tolerance), objectives = stopping, climb.objectives
     while len(objectives) <= min(until, cap) and not climb.converged:
-        workers.stop_if_recalled()
+        stop_if_recalled()
         climb.parameters = climb.following
         if len(objectives) == cap > 0:
             objectives.append(problem.objective(climb.parameters))
@@ -130,12 +135,12 @@ class _Race(Generic[Parameters]):
         problem, climbs = self._problem, list(map(Climb, starts))
         steps = len(climbs) * min(self._stopping.iterations, _USUAL_STEPS)
         seconds = steps * problem.seconds * (problem.seconds > _SHORTEST_STEP)
-        shared = workers.keeper(len(climbs), seconds)(problem)
+        shared = keeper(len(climbs), seconds)(problem)
         running = len(climbs)
         while running > 1:
             work = functools.partial(_advanced, until, self._stopping, self._reporter)
             for at, climb in enumerate(
-                workers.spread(work, climbs[:running], seconds, [shared] * running)
+                side_by_side(Work.PORTABLE, work, climbs[:running], seconds, [shared] * running)
             ):
                 if climb is not climbs[at]:  # it ran elsewhere, unheard
                     self._reporter.tell(climb.objectives[-1])

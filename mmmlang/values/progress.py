@@ -4,7 +4,9 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 
-from mmmlang.runtime.execution.workers import is_in_job
+from mmmlang.runtime.execution.side_by_side import (
+    is_in_job,
+)
 
 
 @contextlib.contextmanager

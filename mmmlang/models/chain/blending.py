@@ -19,7 +19,7 @@ from mmmlang.models.chain.sampling import values_without
 from mmmlang.models.model import Model
 from mmmlang.models.requests import SampleOptions, Scores, scores_of
 from mmmlang.runtime.chains import scoring as chain_scoring
-from mmmlang.runtime.chains.blending import Source, aligned
+from mmmlang.runtime.chains.blending import Ingredient, on_same_keys
 from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.chains.counting import closed
 from mmmlang.runtime.chains.finals import without_keys
@@ -44,8 +44,11 @@ def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
     written = {int(places[i]): t for i, t in second.written.items() if places[i] >= len(first)}
     values = (*first.values, *(second.values[i] for i in added))
     alphabet = Alphabet(values, None, {**first.written, **written})
-    sources = [Source(a.ir, a._table, np.arange(len(first))), Source(b.ir, b._table, places)]
-    both = aligned(sources, len(alphabet))
+    sources = [
+        Ingredient(a.ir, a._table, np.arange(len(first))),
+        Ingredient(b.ir, b._table, places),
+    ]
+    both = on_same_keys(sources, len(alphabet))
     takes_part = [min(amounts) < 1, max(amounts) > 0]
     final = _common_final(list(itertools.compress(sources, takes_part)))
 
@@ -58,7 +61,7 @@ def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
     return list(map(mixed, amounts))
 
 
-def _common_final(sources: list[Source]) -> tuple[int, ...]:
+def _common_final(sources: list[Ingredient]) -> tuple[int, ...]:
     """The symbols that are final in every chain that has them."""
     final, left = set(), set()
     for chain, _, places in sources:

@@ -25,13 +25,13 @@ WEIGHTS = limits.Limit(20_000_000, "weights from one chain of a blend")
 _ANY = Pattern((), True)
 
 
-class Source(NamedTuple):
+class Ingredient(NamedTuple):
     chain: ChainIR
     table: ChainTable
     places: Ints  # where each of its symbols is among the blend's
 
 
-class Aligned(NamedTuple):
+class SameKeys(NamedTuple):
     keys: Ints
     backoff: bool
     entries: list[tuple[Ints, Ints, Floats]]  # by source: rule, symbol and probability
@@ -43,7 +43,7 @@ class Aligned(NamedTuple):
         return rules_from_entries(self.keys, owners, targets, np.concatenate(weights), patterns)
 
 
-def aligned(sources: Sequence[Source], symbols: int) -> Aligned:
+def on_same_keys(sources: Sequence[Ingredient], symbols: int) -> SameKeys:
     order = max(source.table.order for source in sources)
     # Where both simply back off, so can the blend. Otherwise each order gets keys padded with `*`.
     backoff = all(
@@ -70,10 +70,10 @@ def aligned(sources: Sequence[Source], symbols: int) -> Aligned:
         recent[recent == NOTHING] = FIRST_PATTERN
         keys.append(rows)
     joined = [tuple(map(np.concatenate, zip(*found, strict=True))) for found in entries]
-    return Aligned(np.concatenate(keys), backoff, joined)  # type: ignore[arg-type]
+    return SameKeys(np.concatenate(keys), backoff, joined)  # type: ignore[arg-type]
 
 
-def _endings(source: Source, symbols: int, order: int, backoff: bool) -> tuple[Ints, Ints]:
+def _endings(source: Ingredient, symbols: int, order: int, backoff: bool) -> tuple[Ints, Ints]:
     """Each key in the blend's symbols, with its patterns spelled out; and its own length."""
     rules, places = source.chain.rules, source.places
     patterned = rules.patterned
@@ -106,7 +106,7 @@ def _endings(source: Source, symbols: int, order: int, backoff: bool) -> tuple[I
     return np.vstack([wide, *[final] * len(spans)]), np.concatenate(lengths)
 
 
-def _chances(source: Source, recent: Ints, symbols: int) -> tuple[Ints, Ints, Floats]:
+def _chances(source: Ingredient, recent: Ints, symbols: int) -> tuple[Ints, Ints, Floats]:
     """What the source does after each history. NOTHING there is a symbol that no key names."""
     table = source.table
     own = np.full(symbols + 1, table.symbols)

@@ -9,7 +9,7 @@ from mmmlang import limits
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.rules import NOTHING, Rules
 from mmmlang.runtime.chains.resolver import NO_RULE, new_scratch, resolve_all
-from mmmlang.runtime.chains.table import ChainTable, row_for, spread
+from mmmlang.runtime.chains.table import ChainTable, fill_chances, row_for
 from mmmlang.runtime.execution.jit import fast, lean
 
 FULL = -1
@@ -127,7 +127,7 @@ def expand(table: ChainTable, graph: ContextGraph, orders: Floats, context: int)
     """Adds the edges of `context` if it has none yet. False if there is no room."""
     if graph.last[context] > 0:
         return True
-    count = spread(
+    count = fill_chances(
         table, graph.contexts[context], orders, graph.chances, graph.touched, graph.scratch
     )
     edge = int(graph.sizes[1])

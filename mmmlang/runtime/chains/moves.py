@@ -4,7 +4,7 @@ import numpy as np
 
 from mmmlang.ir.arrays import Flags, Floats, Ints
 from mmmlang.runtime.chains.resolver import new_scratch
-from mmmlang.runtime.chains.table import ChainTable, chance, spread
+from mmmlang.runtime.chains.table import ChainTable, chance, fill_chances
 from mmmlang.runtime.execution.jit import fast
 
 _FEW = 8  # symbols that are quicker to look up one by one than to find in a whole row
@@ -29,7 +29,7 @@ def _list_moves(
                 touched[i] = listed[i]
                 chances[listed[i]] = chance(table, contexts[parent], orders, touched[i], scratch)
         else:
-            found = spread(table, contexts[parent], orders, chances, touched, scratch)
+            found = fill_chances(table, contexts[parent], orders, chances, touched, scratch)
         for i in range(found):
             symbol = touched[i]
             if allowed[symbol] and chances[symbol] > 0:

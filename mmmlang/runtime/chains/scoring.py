@@ -17,7 +17,7 @@ from mmmlang.runtime.chains.contexts import (
     successor,
 )
 from mmmlang.runtime.chains.resolver import locate, new_scratch
-from mmmlang.runtime.chains.table import ChainTable, chance, spread
+from mmmlang.runtime.chains.table import ChainTable, chance, fill_chances
 from mmmlang.runtime.execution.jit import fast, inlined, lean
 from mmmlang.runtime.sequences import Sequences, one_sequence
 
@@ -186,7 +186,7 @@ def _forecast(
     chances, touched = np.zeros(table.symbols), np.empty(table.symbols, np.int32)
     scratch = new_scratch(table.tree)
     for i in range(len(weights)):
-        for j in range(spread(table, contexts[i], orders, chances, touched, scratch)):
+        for j in range(fill_chances(table, contexts[i], orders, chances, touched, scratch)):
             total[touched[j]] += weights[i] * chances[touched[j]]
             chances[touched[j]] = 0.0
 

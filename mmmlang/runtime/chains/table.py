@@ -161,7 +161,7 @@ def chance(table: ChainTable, context: Ints, orders: Floats, symbol: int, scratc
 
 
 @lean
-def spread(
+def fill_chances(
     table: ChainTable, context: Ints, orders: Floats, chances: Floats, touched: Ints, scratch: Ints
 ) -> int:
     """Fills zeroed `chances` with P(symbol | context), and lists the non-zero ones in `touched`."""

@@ -10,7 +10,7 @@ from mmmlang.runtime.emissions.emitter import ByStep, Emitter
 from mmmlang.runtime.emissions.families import Family, Restraint
 from mmmlang.runtime.emissions.resolution import resolution_of, usual_gaps
 from mmmlang.runtime.execution.jit import fast
-from mmmlang.runtime.execution.padding import padded, shape_for
+from mmmlang.runtime.execution.padding import padded_states, shape_for
 from mmmlang.runtime.execution.vectors import Shape, filled, load, size_of, store, width_of
 
 LOG_TAU = math.log(2 * math.pi)
@@ -94,7 +94,7 @@ class _Lowered(ByStep):
     """Normal emissions, less `excess` (states x columns) for each number that is present."""
 
     def __init__(self, normal: "Normal", excess: Floats) -> None:
-        self._normal, self._excess = normal, padded(excess.T, 0.0)
+        self._normal, self._excess = normal, padded_states(excess.T, 0.0)
         self.width, self.cost = normal.width, normal.cost
 
     def fill(self, steps: Array, table: Floats) -> None:
@@ -139,11 +139,11 @@ class DiagonalNormal(Normal):
     def __init__(self, ir: Any) -> None:
         self.ir = ir
         self._means, self._variances = (a.reshape(len(a), -1).T for a in (ir.means, ir.variances))
-        self._wide_means = padded(self._means, 0.0).copy()
+        self._wide_means = padded_states(self._means, 0.0).copy()
         self._terms = (
-            padded(np.sqrt(0.5 / self._variances), 0.0),
-            padded(-0.5 * (LOG_TAU + np.log(self._variances)), 0.0),
-            padded(np.zeros((1, len(ir.means))), -np.inf),
+            padded_states(np.sqrt(0.5 / self._variances), 0.0),
+            padded_states(-0.5 * (LOG_TAU + np.log(self._variances)), 0.0),
+            padded_states(np.zeros((1, len(ir.means))), -np.inf),
         )
         self.cost, self.width = self._wide_means.shape
         self._shape = shape_for(self.width)

@@ -10,7 +10,10 @@ from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.execution.padding import shape_for
-from mmmlang.runtime.execution.threads import in_parallel
+from mmmlang.runtime.execution.side_by_side import (
+    Work,
+    side_by_side,
+)
 from mmmlang.runtime.execution.vectors import (
     WIDE,
     WIDEST,
@@ -133,7 +136,9 @@ class ByStep(Emitter):
             if shift is not None:
                 shift[rows] = scale_rows(table[rows])
 
-        in_parallel(work, range(0, len(steps), size), table.size * (self.cost + 8) * 2e-10)
+        side_by_side(
+            Work.IN_PLACE, work, range(0, len(steps), size), table.size * (self.cost + 8) * 2e-10
+        )
         return table
 
     def evidence(self, steps: Array) -> Evidence:

@@ -12,8 +12,11 @@ from mmmlang.runtime.emissions.diagonal_normal import LOG_TAU, Normal, ready, va
 from mmmlang.runtime.emissions.families import Family, Restraint
 from mmmlang.runtime.emissions.resolution import Resolution
 from mmmlang.runtime.execution.jit import fast
-from mmmlang.runtime.execution.padding import padded, shape_for, width_for
-from mmmlang.runtime.execution.threads import in_parallel
+from mmmlang.runtime.execution.padding import padded_states, shape_for, width_for
+from mmmlang.runtime.execution.side_by_side import (
+    Work,
+    side_by_side,
+)
 from mmmlang.runtime.execution.vectors import Shape, load, size_of, store, width_of
 
 # BLAS keeps a product of this many multiplications on one thread, and its result in the cache.
@@ -98,12 +101,12 @@ class FullNormal(Normal):
             centres = inverses @ self.ir.means[:, present, None]
             both = np.concatenate([inverses, centres], axis=2).T.reshape(roots.shape[1] + 1, -1)
             both = np.hstack([both, np.zeros((len(both), self.width))])
-            self._whiteners[key] = both[:-1], both[-1:], padded(peaks[None], -np.inf)
+            self._whiteners[key] = both[:-1], both[-1:], padded_states(peaks[None], -np.inf)
         return self._whiteners[key]
 
     def fill(self, steps: Array, table: Floats) -> None:
         states, shape = len(self.ir.means), shape_for(self.width)
-        table[:] = padded(np.zeros(states), -np.inf)
+        table[:] = padded_states(np.zeros(states), -np.inf)
         for rows, present in _by_missing_pattern(steps):
             values = steps[rows] if present.all() else steps[rows][:, present]
             (matrix, centres, peaks), own = self._whitener(present), table[rows]
@@ -122,7 +125,11 @@ class FullNormal(Normal):
         def work(first: int) -> Floats:
             return self._products(steps[first : first + size], posteriors[first : first + size])
 
-        pieces = in_parallel(work, range(0, max(len(steps), 1), size), posteriors.size * 1e-8)
+        pieces = list(
+            side_by_side(
+                Work.IN_PLACE, work, range(0, max(len(steps), 1), size), posteriors.size * 1e-8
+            )
+        )
         return sum(pieces[1:], pieces[0])
 
     def _products(self, steps: Array, posteriors: Floats) -> Floats:

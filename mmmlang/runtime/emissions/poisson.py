@@ -13,7 +13,7 @@ from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.emissions.emitter import Evidence
 from mmmlang.runtime.emissions.families import LIGHT_COUNT, Family, Restraint
 from mmmlang.runtime.execution.jit import fast
-from mmmlang.runtime.execution.padding import padded
+from mmmlang.runtime.execution.padding import padded_states
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Poisson(Family):
         table[counts == 0] = 0.0
         table -= self.ir.rates + factorials[:, None]
         table[np.isnan(counts)] = 0.0
-        return Evidence(padded(table, -np.inf), index)
+        return Evidence(padded_states(table, -np.inf), index)
 
     def statistics(self, steps: Array, posteriors: Floats) -> Floats:
         return np.asarray(np.vstack([~np.isnan(steps.T), np.nan_to_num(steps.T)]) @ posteriors)

@@ -20,8 +20,7 @@ from joblib import ParallelBackendBase
 from mmmlang import __version__
 from mmmlang.errors import MmmError
 from mmmlang.runtime.execution.interrupts import WAKE_EVERY
-from mmmlang.runtime.execution.joblib_internals import only_call_in
-from mmmlang.runtime.execution.workers import unloadable_job
+from mmmlang.runtime.execution.joblib_internals import only_call_in, unloadable_job
 
 _CUT_OFF = (CancelledError, asyncio.CancelledError, OSError)
 

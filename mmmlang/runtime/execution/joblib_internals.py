@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from mmmlang.errors import MmmError
+
 
 class Context(NamedTuple):
     """What `joblib.parallel_config` has chosen."""
@@ -29,3 +31,8 @@ def only_call_in(batch: Any) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     """The function and arguments in a batch of one, as a backend is given it."""
     [(function, arguments, _)] = batch.items
     return function, arguments
+
+
+def unloadable_job(reason: str) -> MmmError:
+    hint = "each worker needs the same modules as this program"
+    return MmmError(f"a worker cannot load its job ({reason})", hint=hint)

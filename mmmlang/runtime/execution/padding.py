@@ -20,7 +20,7 @@ def shape_for(width: int) -> Shape:
     return (0,) * (width if width in _FIXED_WIDTHS else 1)
 
 
-def padded(rows: Floats, fill: float) -> Floats:
+def padded_states(rows: Floats, fill: float) -> Floats:
     """An array whose last axis is over states, widened for the kernels."""
     states = rows.shape[-1]
     if width_for(states) == states:

@@ -145,7 +145,7 @@ class Shards:
         return Shard(Sequences(np.concatenate(pieces), offsets_of(list(map(len, pieces)))))
 
     def for_work(self, seconds_per_step: float) -> "Shards":
-        """The same data, ready for `map`: cut finer if it is one shard and enough to spread."""
+        """The same data, ready for `map`: cut finer if it is one shard and enough to run_portable."""
         ready = Shards([])
         ready._pieces = self._pieces
         ready._seconds = seconds = self.steps * seconds_per_step
@@ -163,7 +163,9 @@ class Shards:
         if not self._kept:
             self._kept = self._sent()
         jobs = list(zip(*own, strict=True)) or [()] * len(self)
-        return workers.spread(functools.partial(_on_shard, work), jobs, self._seconds, self._kept)
+        return workers.run_portable(
+            functools.partial(_on_shard, work), jobs, self._seconds, self._kept
+        )
 
     def _sent(self) -> list[Any]:
         leaves = workers.is_worth_spreading(len(self), self._seconds)

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from mmmlang.errors import MmmError
 from mmmlang.runtime.execution import jit
-from mmmlang.runtime.execution.joblib_internals import Context, active_context
+from mmmlang.runtime.execution.joblib_internals import Context, active_context, unloadable_job
 
 Result = TypeVar("Result")
 
@@ -81,7 +81,7 @@ def cluster() -> Any:
 
 
 def kept(value: Any) -> Any:
-    """Stands for `value` in the jobs of `spread`. On a cluster, it is sent only now."""
+    """Stands for `value` in the jobs of `run_portable`. On a cluster, it is sent only now."""
     return backend.held(Kept, Kept(value)) if (backend := cluster()) else Kept(value)
 
 
@@ -150,7 +150,7 @@ def keeper(jobs: int, seconds: float) -> Callable[[Any], Any]:
     return kept if is_worth_spreading(jobs, seconds) else Kept
 
 
-def spread(
+def run_portable(
     work: Callable[..., Result], jobs: Sequence[Any], seconds: float, shared: Iterable[Any] = ()
 ) -> Iterator[Result]:
     """`work(job)` for each job, in order. `seconds` is a guess at the total, from the data's size.
@@ -166,8 +166,8 @@ def spread(
         yield work(*map(_opened, own), job)
 
 
-def spread_python(work: Callable[[Any], Result], jobs: Sequence[Any]) -> Iterator[Result]:
-    """`spread` for work that threads cannot share, and that uses no kernel.
+def run_python(work: Callable[[Any], Result], jobs: Sequence[Any]) -> Iterator[Result]:
+    """`run_portable` for work that threads cannot share, and that uses no kernel.
 
     Processes take a second to start, so the jobs run here until the rest is seen to be worth it.
     """
@@ -190,11 +190,6 @@ def _ignore_ctrl_c() -> None:
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def unloadable_job(reason: str) -> MmmError:
-    hint = "each worker needs the same modules as this program"
-    return MmmError(f"a worker cannot load its job ({reason})", hint=hint)
 
 
 def _through_joblib(

@@ -13,7 +13,11 @@ from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.runtime.em import total_of
 from mmmlang.runtime.emissions.emitter import BATCH_CELLS, Emitter
 from mmmlang.runtime.execution.jit import fast
-from mmmlang.runtime.execution.threads import WORTH_SHARING, in_parallel
+from mmmlang.runtime.execution.side_by_side import (
+    WORTH_SHARING,
+    Work,
+    side_by_side,
+)
 from mmmlang.runtime.hidden import scaled, viterbi
 from mmmlang.runtime.hidden.passes import Batch, Passes
 from mmmlang.runtime.sequences import Sequences
@@ -132,7 +136,7 @@ class Inference:
             return paths[scores > -np.inf], scores[scores > -np.inf]
 
         seconds = 2e-9 * len(index) * min(count, limits.TRELLIS.most) * len(dynamics.chances)
-        found = in_parallel(work, self._data.cut(index), seconds)
+        found = list(side_by_side(Work.IN_PLACE, work, self._data.cut(index), seconds))
         return [paths for paths, _ in found], [joints for _, joints in found]
 
     def one_step(self, log_start: Floats) -> tuple[float, Floats, Floats]:
@@ -151,7 +155,7 @@ class Inference:
         seconds = len(steps) * seconds_per_step(self._dynamics.width, len(self._dynamics.chances))
         is_small = len(steps) <= self._passes.batch_steps and seconds < WORTH_SHARING
         if is_small or len(offsets) == 2:
-            return in_parallel(work, [self._whole()], seconds)
+            return list(side_by_side(Work.IN_PLACE, work, [self._whole()], seconds))
         size, sequences = self._passes.batch_steps, len(offsets) - 1
         if in_step := self._dynamics.is_dense and self._dynamics.width > 16:
             size = max(size, min(scaled.LANES * len(steps) // sequences, 8 * size))
@@ -168,7 +172,7 @@ class Inference:
             batches.append(
                 Batch(steps[rows], offsets[first : last + 1] - rows.start, rows, slice(first, last))
             )
-        return in_parallel(work, batches, seconds)
+        return list(side_by_side(Work.IN_PLACE, work, batches, seconds))
 
     def _summed(self, work: Callable[[Batch], Counts]) -> Counts:
         return total_of(self._each_batch(work))

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, offsets_of
 from mmmlang.runtime.emissions.families import Restraint, Symbols, reestimated
-from mmmlang.runtime.execution.padding import padded
+from mmmlang.runtime.execution.padding import padded_states
 from mmmlang.runtime.hidden.baum_welch import Estimate
 from mmmlang.runtime.hidden.inference import Inference
 from mmmlang.runtime.hidden.starts import MOST_STEPS, standardised
@@ -30,7 +30,7 @@ def _some_of(data: Sequences, most: int, rng: np.random.Generator) -> Sequences:
 
 def _profiles(family: Symbols, steps: Array, shares: Floats) -> Floats:
     """Steps x states: the share of each state in all the steps with the same symbol."""
-    by_symbol = family.statistics(steps, padded(shares, 0.0))[:, : shares.shape[1]]
+    by_symbol = family.statistics(steps, padded_states(shares, 0.0))[:, : shares.shape[1]]
     return np.asarray((by_symbol / (by_symbol.sum(axis=1, keepdims=True) + 1e-9))[steps])
 
 
@@ -93,5 +93,5 @@ def split_and_merged(
         counts = flows[rules.keys[rules.owners, 0] + 1, rules.targets]
         yield Estimate(
             reestimated(rules, counts, best.shares, 0.05),
-            family.estimated(family.statistics(data.steps, padded(shares, 0.0)), restraint),
+            family.estimated(family.statistics(data.steps, padded_states(shares, 0.0)), restraint),
         )

@@ -9,7 +9,7 @@ from mmmlang.ir.arrays import Flags, Floats, Ints, owners_of
 from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries, rules_from_rows
 from mmmlang.runtime.emissions.diagonal_normal import mean_and_variance
 from mmmlang.runtime.emissions.families import Family, Restraint, Symbols, family_of, reestimated
-from mmmlang.runtime.execution.padding import padded
+from mmmlang.runtime.execution.padding import padded_states
 from mmmlang.runtime.hidden.baum_welch import Estimate
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.fixed import Topology
@@ -82,7 +82,7 @@ def starting_estimates(
         # Every state gets a little of every step, so that none starts empty or at a point.
         shares = rng.exponential((0.3 if symbolic else 1e-3) / states, (len(rows), states))
         shares[np.arange(len(rows)), assigned] += 1.0
-        statistics = blank.statistics(steps, padded(shares, 0.0))
+        statistics = blank.statistics(steps, padded_states(shares, 0.0))
         family = blank.estimated(statistics, restraint._replace(smooth=0.05, light=False))
         weights = rng.exponential(size=len(stays)) + 0.05 if attempt > 1 else np.ones(len(stays))
         if in_order:

@@ -9,7 +9,10 @@ from mmmlang import limits
 from mmmlang.ir.arrays import Floats, Ints, offsets_of
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.execution.jit import fast, inlined
-from mmmlang.runtime.execution.threads import in_parallel
+from mmmlang.runtime.execution.side_by_side import (
+    Work,
+    side_by_side,
+)
 from mmmlang.runtime.mixture.network import Network, table_rows
 from mmmlang.runtime.sequences import Sequences
 
@@ -152,7 +155,10 @@ def chainwise_paths(network: Network, data: Sequences, start: Ints | None = None
             part = (part + 1) % parts
 
     # Compiled calls here are short, so Ctrl-C is seen without handing the work to other threads.
-    in_parallel(
-        search, np.flatnonzero(data.lengths).tolist(), min(0.1, len(steps) * per_step * 1e-8)
+    side_by_side(
+        Work.IN_PLACE,
+        search,
+        np.flatnonzero(data.lengths).tolist(),
+        min(0.1, len(steps) * per_step * 1e-8),
     )
     return steps[:, :parts]

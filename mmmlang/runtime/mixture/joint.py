@@ -13,7 +13,7 @@ from mmmlang import limits
 from mmmlang.ir.arrays import Array, Floats, Ints, log_of
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.emissions.emitter import ByStep, sums_by_symbol
-from mmmlang.runtime.execution.padding import padded, width_for
+from mmmlang.runtime.execution.padding import padded_states, width_for
 from mmmlang.runtime.hidden.inference import Counts
 from mmmlang.runtime.mixture.network import Network, distributions, table_rows
 from mmmlang.runtime.transitions.dynamics import Dynamics
@@ -117,7 +117,7 @@ class JointEmitter(ByStep):
     @cached_property
     def _logs(self) -> list[Floats]:
         return [
-            padded(np.vstack([log_of(each.T), np.zeros(len(each))]), -np.inf)
+            padded_states(np.vstack([log_of(each.T), np.zeros(len(each))]), -np.inf)
             for each in self.emissions
         ]
 

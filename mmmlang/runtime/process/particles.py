@@ -1,4 +1,4 @@
-"""Approximate draws under pins, for factorial models with too many joint states for a trellis.
+"""Approximate draws under pins, for factorial models with too many joint states for a lattice.
 
 A particle filter grows many sequences side by side and gives one of them, chosen by weight. Each
 part is steered by a guess at its chance of meeting its own later pins, and the weights take the

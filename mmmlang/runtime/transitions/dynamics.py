@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang.ir.arrays import Flags, Floats, Ints, log_of, offsets_of, owners_of
-from mmmlang.runtime.execution.padding import padded, shape_for, width_for
+from mmmlang.runtime.execution.padding import padded_states, shape_for, width_for
 from mmmlang.runtime.execution.vectors import size_of
 from mmmlang.runtime.transitions.products import panels_of
 
@@ -49,7 +49,7 @@ class Dynamics:
 
     @cached_property
     def wide_start(self) -> Floats:
-        return padded(self.start, 0.0)
+        return padded_states(self.start, 0.0)
 
     @cached_property
     def sources(self) -> Ints:

@@ -32,10 +32,10 @@ def cluster():
 def test_on_a_cluster_which_then_goes_on_working(cluster):
     with Client(cluster), joblib.parallel_config("dask"):
         with pytest.raises(mmm.MmmError, match=r"cannot load.*only_here"):
-            list(workers.spread(callable, [Parcel()] * 2, 10.0))
+            list(workers.run_portable(callable, [Parcel()] * 2, 10.0))
         with pytest.raises(mmm.MmmError, match=r"cannot load.*only_here"):
             workers.kept(Parcel())
-        assert list(workers.spread(abs, [-1, -2], 10.0)) == [1, 2]
+        assert list(workers.run_portable(abs, [-1, -2], 10.0)) == [1, 2]
 
 
 def test_in_processes():
@@ -43,7 +43,7 @@ def test_in_processes():
         joblib.parallel_config("loky", n_jobs=2),
         pytest.raises(mmm.MmmError, match=r"cannot load.*only_here"),
     ):
-        list(workers.spread(callable, [Parcel()] * 2, 10.0))
+        list(workers.run_portable(callable, [Parcel()] * 2, 10.0))
 
 
 def test_workers_with_another_version_are_refused(cluster, monkeypatch):
@@ -63,5 +63,5 @@ def test_workers_without_mmmlang_are_refused(cluster):
     with Client(cluster) as client, joblib.parallel_config("dask"):
         client.run(hide)
         with pytest.raises(mmm.MmmError, match="does not have mmmlang"):
-            list(workers.spread(abs, [-1, -2], 10.0))
+            list(workers.run_portable(abs, [-1, -2], 10.0))
         client.run(lambda: sys.modules.pop("mmmlang"))

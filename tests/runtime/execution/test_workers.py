@@ -184,14 +184,14 @@ def test_a_job_that_kills_its_workers_is_an_error():
         joblib.parallel_config("dask"),
         pytest.raises(mmm.MmmError, match="ended every worker"),
     ):
-        list(workers.spread(os._exit, [1, 1], 10.0))
+        list(workers.run_portable(os._exit, [1, 1], 10.0))
 
 
 def test_a_lost_connection_is_an_error(client):
     other = Client(client.scheduler.address, set_as_default=False)
     threading.Timer(0.3, other.close).start()
     with joblib.parallel_config("dask", client=other), pytest.raises(mmm.MmmError, match="lost"):
-        list(workers.spread(time.sleep, [1, 1], 10.0))
+        list(workers.run_portable(time.sleep, [1, 1], 10.0))
 
 
 def test_a_client_that_has_closed_is_a_lost_connection(client):
@@ -215,7 +215,10 @@ def test_a_client_need_not_be_the_default_one(client, monkeypatch):
         Client(client.scheduler.address, set_as_default=False) as own,
         joblib.parallel_config("dask", client=own),
     ):
-        assert list(workers.spread(operator.sub, [1, 2], 10.0, [workers.kept(5)] * 2)) == [4, 3]
+        assert list(workers.run_portable(operator.sub, [1, 2], 10.0, [workers.kept(5)] * 2)) == [
+            4,
+            3,
+        ]
 
 
 def test_a_job_is_sent_without_printing_its_data(client):
@@ -224,7 +227,7 @@ def test_a_job_is_sent_without_printing_its_data(client):
             pytest.fail("the data of a job was printed")
 
     with joblib.parallel_config("dask"):
-        assert list(workers.spread(callable, [Unprintable()] * 2, 10.0)) == [False, False]
+        assert list(workers.run_portable(callable, [Unprintable()] * 2, 10.0)) == [False, False]
 
 
 def test_a_fit_that_starts_numba_does_not_depend_on_the_cores():
@@ -235,7 +238,7 @@ def test_a_fit_that_starts_numba_does_not_depend_on_the_cores():
 
 def test_one_job_means_one_thread():
     with joblib.parallel_config(n_jobs=1):
-        names = set(workers.spread(lambda _: threading.current_thread().name, range(8), 10.0))
+        names = set(workers.run_portable(lambda _: threading.current_thread().name, range(8), 10.0))
     assert names == {threading.current_thread().name}
 
 
@@ -254,7 +257,7 @@ def test_jobs_stop_when_nobody_waits_for_them():
             stopped.set()
 
     with joblib.parallel_config(n_jobs=2), pytest.raises(mmm.MmmError, match="first job"):
-        list(workers.spread(work, range(2), 10.0))
+        list(workers.run_portable(work, range(2), 10.0))
     assert stopped.wait(5)
 
 
@@ -270,5 +273,5 @@ def test_workers_do_not_get_round_files_false(tmp_path, everything_is_large):
 
 def test_python_work_moves_to_processes(everything_is_large):
     with joblib.parallel_config(n_jobs=2):
-        places = list(workers.spread_python(operator.call, [os.getpid] * 6))
+        places = list(workers.run_python(operator.call, [os.getpid] * 6))
     assert places[0] == os.getpid() != places[-1]

@@ -16,7 +16,7 @@ from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.process.process import PINNED_CONTEXTS, DeadEnd, Process, Step, TooLarge
 
 
-class Trellis(NamedTuple):
+class Lattice(NamedTuple):
     """Before step t, the sequence is at one of the entries `starts[l]:starts[l + 1]`.
 
     There l is `layer[t]`. The last layer follows the last step, and has no edges.
@@ -106,12 +106,12 @@ class _Successors:
         return np.flatnonzero(reached).astype(np.int32)
 
 
-def trellis_of(
+def lattice_of(
     process: Process,
     steps: Iterable[Step],
     edges: limits.Limit = limits.SUCCESSORS,
     width: limits.Limit = limits.CONTEXTS,
-) -> Trellis:
+) -> Lattice:
     """Raises DeadEnd at the first step that nothing gets past."""
     table = _Successors(process, edges)
     weights = np.bincount(table.numbered(process.start), process.weights)
@@ -146,7 +146,7 @@ def trellis_of(
     no_edges = np.zeros(stops.sum(), np.int32)
     layers.append((states[stops], np.frombuffer(frontier[1])[stops], no_edges, no_edges))
     state, evidence, first, last = map(np.concatenate, zip(*layers, strict=True))
-    return Trellis(
+    return Lattice(
         np.array([*order, len(layers) - 1]),
         offsets_of([len(layer[0]) for layer in layers]),
         state,
