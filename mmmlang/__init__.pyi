@@ -1,13 +1,13 @@
 """The names, for editors and type checkers. `make reference` writes this file."""
 
 # isort: skip_file
-from mmmlang.errors import MmmError
-from mmmlang.session import run
-from mmmlang.models.model import Model
-from mmmlang.values.record import Record
-from mmmlang.values.stream import Stream
-from mmmlang.values.table import Table
-from mmmlang.repl.magic import load_ipython_extension
+from mmmlang.errors import MmmError as MmmError
+from mmmlang.session import run as run
+from mmmlang.models.model import Model as Model
+from mmmlang.values.record import Record as Record
+from mmmlang.values.stream import Stream as Stream
+from mmmlang.values.table import Table as Table
+from mmmlang.repl.magic import load_ipython_extension as load_ipython_extension
 from mmmlang.verbs.basics import abs_ as abs
 from mmmlang.verbs.basics import enumerate_ as enumerate
 from mmmlang.verbs.basics import exp as exp

@@ -209,7 +209,7 @@ def _generate(arguments: list[str]) -> int:
         chain = compile_model(Source("<string>", " ".join(options.string)))
         if not isinstance(chain, ChainIR):
             raise MmmError("generate takes a chain", hint="sample other models with mmm -e")
-        print(",".join(Chain(chain)._sample_as_written(options.count, options.order, options.seed)))
+        print(",".join(Chain(chain).sample_as_written(options.count, options.order, options.seed)))
     finally:
         gc.freeze()
         gc.enable()
@@ -222,10 +222,9 @@ def _analyze(arguments: list[str]) -> int:
     parser.add_argument("values", nargs="+", metavar="VALUE")
     options = parser.parse_args(_as_values(arguments))
 
-    from mmmlang.ir.source import source_of
     from mmmlang.models.chain.analysis import analysis_of
 
-    print(source_of(analysis_of(options.values, options.order)))
+    print(analysis_of(options.values, options.order).source())
     return 0
 
 

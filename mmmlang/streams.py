@@ -11,7 +11,7 @@ from mmmlang.errors import MmmError
 
 def leave_ascii_locale() -> None:
     """Starts again in UTF-8 mode, where Python could not read other arguments or file names."""
-    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:  # noqa: SLF001
         command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
         os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})  # for workers too
 

@@ -21,11 +21,9 @@ def test_generated_files_are_current(path):
     assert is_current, "a verb has changed: run `make reference` (python tools/reference.py)"
 
 
-def test_the_typed_names_are_the_verbs_that_run():
-    from mmmlang.library import api
-
+def test_the_functions_are_the_verbs_that_run():
     for name, verb in all_verbs().items():
-        assert getattr(api, name) is getattr(mmm, name) is verb.function
+        assert getattr(mmm, name) is verb.function
 
 
 def test_an_editor_completes_verbs_and_methods(tmp_path, monkeypatch):

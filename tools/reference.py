@@ -49,7 +49,10 @@ def _imports(names: Iterable[str]) -> list[str]:
 
 def package_stub() -> str:
     homes = {"MmmError": "mmmlang.errors", **mmmlang.HOMES}
-    lines = [_STUB_HEADING, *(f"from {home} import {name}" for name, home in homes.items())]
+    lines = [
+        _STUB_HEADING,
+        *(f"from {home} import {name} as {name}" for name, home in homes.items()),
+    ]
     lines += [*_imports(all_verbs()), "", "__version__: str", "__all__ = ["]
     lines += [*(f'    "{name}",' for name in sorted([*homes, *all_verbs()])), "]"]
     return "\n".join(lines) + "\n"

@@ -55,6 +55,10 @@ class Body:
         body.where = f" in {body.title}" if name else self.where
         return body
 
+    def nested(self, declaration: tree.Declaration) -> "Body":
+        """The body of a whole declaration inside this one."""
+        return Body(declaration, self._alphabets)
+
     def refuse_over(self) -> None:
         if (over := self._declaration.over) is not None:
             raise MmmError(f"{self.title} has no symbols of its own, so no over", over.span)

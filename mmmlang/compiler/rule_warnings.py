@@ -1,6 +1,7 @@
 """Likely mistakes in a declaration's rules, found in its IR and placed by its tree."""
 
 from collections.abc import Iterator, Sequence
+from functools import singledispatch
 from itertools import islice
 from typing import Any
 
@@ -25,7 +26,7 @@ _MOST_WARNINGS = 10
 
 def declaration_warnings(written: tree.Declaration, model: object) -> list[MmmError]:
     """The first few, and then how many more there are."""
-    found = _model(written, model)
+    found = _model(model, written)
     shown = list(islice(found, _MOST_WARNINGS))
     shown.sort(key=lambda warning: warning.span.start if warning.span else 0)
     if more := sum(1 for _ in found):
@@ -37,29 +38,38 @@ def _items(block: Block, kind: type) -> list[Any]:
     return [item for item in block.body if isinstance(item, kind)]
 
 
-def _model(written: tree.Declaration, model: object) -> Warnings:
-    match model:
-        case ChainIR(alphabet, rules):
-            given, use = chain_use(model)
-            if use.complete:
-                yield from _unreached(_items(written, tree.Symbol), written, alphabet, given)
-            yield from _rules(written, rules, alphabet, use, model.final)
-        case HmmIR():
-            yield from _hmm(written, model)
-        case MixedIR(alphabet, tables, smooth, end):
-            (given,), (uses,) = mixture_use(
-                [tables], [len(alphabet)], smooth, end, final=[model.final]
-            )
-            yield from _unreached(_items(written, tree.Symbol), written, alphabet, given)
-            yield from _tables(_items(written, tree.Table), tables, [alphabet], uses)
-        case FactorialIR():
-            yield from _factorial(written, model)
-        case ClassifierIR(_, models):
-            for arrow, own in zip(_items(written, tree.Arrow), models, strict=True):
-                yield from _model(arrow.target, own)
+@singledispatch
+def _model(model: object, written: tree.Declaration) -> Warnings:
+    """A kind of model that registers nothing here has no warnings."""
+    return iter(())
 
 
-def _hmm(written: tree.Declaration, model: HmmIR) -> Warnings:
+@_model.register
+def _chain(model: ChainIR, written: tree.Declaration) -> Warnings:
+    given, use = chain_use(model)
+    if use.complete:
+        yield from _unreached(_items(written, tree.Symbol), written, model.alphabet, given)
+    yield from _rules(written, model.rules, model.alphabet, use, model.final)
+
+
+@_model.register
+def _mixed(model: MixedIR, written: tree.Declaration) -> Warnings:
+    alphabet, tables = model.alphabet, model.tables
+    (given,), (uses,) = mixture_use(
+        [tables], [len(alphabet)], model.smooth, model.end, final=[model.final]
+    )
+    yield from _unreached(_items(written, tree.Symbol), written, alphabet, given)
+    yield from _tables(_items(written, tree.Table), tables, [alphabet], uses)
+
+
+@_model.register
+def _classifier(model: ClassifierIR, written: tree.Declaration) -> Warnings:
+    for arrow, own in zip(_items(written, tree.Arrow), model.models, strict=True):
+        yield from _model(own, arrow.target)
+
+
+@_model.register
+def _hmm(model: HmmIR, written: tree.Declaration) -> Warnings:
     mixtures, sizes = [(TableIR(0, 1, 1.0, model.rules),)], [len(model.states)]
     if isinstance(model.emissions, SymbolEmissions):
         mixtures.append((TableIR(0, 0, 1.0, model.emissions.rules),))
@@ -72,7 +82,8 @@ def _hmm(written: tree.Declaration, model: HmmIR) -> Warnings:
     yield from _rules(written, model.rules, model.states, uses[0][0])
 
 
-def _factorial(written: tree.Declaration, model: FactorialIR) -> Warnings:
+@_model.register
+def _factorial(model: FactorialIR, written: tree.Declaration) -> Warnings:
     parts = model.parts
     moves = [part.moves_over for part in parts]
     mixtures = [part.transitions for part in parts] + [p.emissions for p in parts if p.emissions]

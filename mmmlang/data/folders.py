@@ -88,7 +88,7 @@ class Folder(HasFields):
             raise MmmError(f"{path} holds no sequence")
         return [list(content) if isinstance(content, str) else content]
 
-    def _batches(self, work: Callable[[Any], Result]) -> Iterator[tuple[Result, Origins]]:
+    def each_batch(self, work: Callable[[Any], Result]) -> Iterator[tuple[Result, Origins]]:
         batch: list[Any] = []
         origins, size = [], 0
         with progress("reading files", len(self._paths)) as advance:
@@ -151,12 +151,12 @@ class Parsed(Generic[Form]):
         self._folder = data if isinstance(data, Folder) else None
         self._parse, self._parsed = parse, [] if self._folder else [parse(data)]
 
-    def _batches(self, work: Callable[[Form], Result]) -> Iterator[tuple[Result, Origins]]:
+    def each_batch(self, work: Callable[[Form], Result]) -> Iterator[tuple[Result, Origins]]:
         if self._folder is None:
             yield work(self._parsed.pop()), ()
             return
         is_empty = True
-        for found in self._folder._batches(lambda batch: work(self._parse(batch))):
+        for found in self._folder.each_batch(lambda batch: work(self._parse(batch))):
             yield found
             is_empty = False
         if is_empty:
@@ -165,11 +165,11 @@ class Parsed(Generic[Form]):
     def each(self, work: Callable[[Form], Result]) -> Iterator[Result]:
         if self._folder is None:
             return map(work, self._parsed)
-        return (result for result, _ in self._batches(work))
+        return (result for result, _ in self.each_batch(work))
 
     def shards(self, encode: Callable[[Form], Sequences]) -> Iterator[Shard]:
         """The last pass, which lets go of what was parsed."""
-        return itertools.starmap(Shard, self._batches(encode))
+        return itertools.starmap(Shard, self.each_batch(encode))
 
 
 def learn_symbols(

@@ -164,15 +164,6 @@ def lone_value_listed(history: Any, alphabet: Alphabet) -> Any:
     return [history] if is_value else history
 
 
-def history_of(history: Any, alphabet: Alphabet, name: str) -> Ints:
-    if history is None:
-        return np.zeros(0, np.int32)
-    tokens = tokens_of(lone_value_listed(history, alphabet), name)
-    if not tokens.single:
-        raise MmmError(f"{name} must be one sequence, not several")
-    return encode(tokens, alphabet).steps
-
-
 def refuse_inner_end(data: Sequences, alphabet: Alphabet, end: int | None) -> None:
     if end is not None and (inner := data.steps.ravel() == end).any():
         where = data.place(int(inner.argmax()))

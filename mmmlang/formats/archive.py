@@ -18,7 +18,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array
 from mmmlang.ir.models import ModelIR
 from mmmlang.ir.rules import Pattern, Rules
-from mmmlang.ir.stored import STORED, stored_fields
+from mmmlang.ir.stored import stored_fields, stored_kinds
 from mmmlang.ir.validation import require, require_types
 from mmmlang.ir.values import from_json
 from mmmlang.runtime.emissions import emission_kinds
@@ -62,7 +62,7 @@ def load_archive(path: Path) -> ModelIR:
 
 
 def _nodes() -> dict[str, Any]:
-    return STORED | {f"{name} emissions": kind for name, kind in emission_kinds().items()}
+    return stored_kinds() | {f"{name} emissions": kind for name, kind in emission_kinds().items()}
 
 
 def _packed(value: Any, arrays: dict[str, Array]) -> Any:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,21 +17,29 @@ from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.pipeline import PipelineIR, RecogniserIR, Step, steps_of
 from mmmlang.ir.values import Value
 from mmmlang.models.classifier import Labeller, label_codes
+from mmmlang.models.kinds import holds
 from mmmlang.models.model import Weighted
-from mmmlang.models.requests import FitOptions
 from mmmlang.runtime.execution.side_by_side import (
     Work,
     keeper,
     side_by_side,
 )
-from mmmlang.values.arguments import refuse_others
 from mmmlang.values.plain import plain_value
 from mmmlang.values.progress import progress
 from mmmlang.values.record import Record
 from mmmlang.values.seeds import generator
 
 
+@dataclass(frozen=True, kw_only=True)
+class PipelineOptions:
+    seed: int | None = None
+    labels: Any = None
+
+
+@holds("pipeline")
 class Pipeline(Weighted[PipelineIR]):
+    fit_options = PipelineOptions
+    noun_in_fit = "a pipeline, whose stages hold their settings"
     noun = "an unfitted pipeline"
 
     @property
@@ -45,15 +54,13 @@ class Pipeline(Weighted[PipelineIR]):
         steps_of(varied := self.ir.varied(plain))
         return Pipeline(varied)
 
-    def _cannot(self, verb: str) -> MmmError:
-        error = super()._cannot(verb)
+    def cannot(self, verb: str) -> MmmError:
+        error = super().cannot(verb)
         if verb in ("predict", "evaluate"):
             error.hint = f"fit it first, and use what fit returns: {self.ir.name} |> fit(photos)"
         return error
 
-    def _fit(self, data: Any, options: FitOptions) -> "Recogniser":
-        given = options._replace(skip=options.skip or None)._asdict()  # type: ignore[arg-type]
-        refuse_others(given, ("seed", "labels"), "a pipeline, whose stages hold their settings")
+    def fitted(self, data: Any, options: PipelineOptions) -> "Recogniser":
         course = Course([self.ir], photos_of(data)[0], options.labels, options.seed)
         return course.fitted(self.ir)
 
@@ -154,14 +161,16 @@ class Course:
                     advance(steps[-1].name)
 
 
+@holds("recogniser")
 class Recogniser(Labeller, Weighted[RecogniserIR]):
+    fit_options, noun_in_fit = PipelineOptions, Pipeline.noun_in_fit
     noun = "a fitted pipeline"
 
     def __init__(
         self, ir: RecogniserIR, skipped: Photos | None = None, seconds: float | None = None
     ) -> None:
         super().__init__(ir)
-        self._labels: Alphabet = ir.labels
+        self.label_alphabet: Alphabet = ir.labels
         self._skipped, self._seconds = skipped, seconds
 
     @property
@@ -183,18 +192,18 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         """How long fitting took, or none for a model that was loaded."""
         return self._seconds
 
-    def _fit(self, data: Any, options: FitOptions) -> "Recogniser":
-        return self.pipeline._fit(data, options)
+    def fitted(self, data: Any, options: PipelineOptions) -> "Recogniser":
+        return self.pipeline.fitted(data, options)
 
-    def _own_labels(self, data: Any) -> Any:
+    def own_labels(self, data: Any) -> Any:
         return own_labels(photos_of(data)[0])
 
-    def _class_scores(self, data: Any) -> tuple[Floats, bool]:
+    def class_scores(self, data: Any) -> tuple[Floats, bool]:
         photos, single = photos_of(data)
         known = features_of([front_of(steps_of(self.ir.pipeline))], photos)
-        return self._continued(photos, known), single
+        return self.continued(photos, known), single
 
-    def _continued(self, photos: Sequence[Photo], known: dict[Steps, Features]) -> Array:
+    def continued(self, photos: Sequence[Photo], known: dict[Steps, Features]) -> Array:
         """The scores, from the features that are `known` already. It adds the later ones."""
         steps = steps_of(self.ir.pipeline)
         front = front_of(steps)
@@ -204,9 +213,9 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         for at in range(len(front), len(steps)):
             if steps[: at + 1] not in known:
                 known[steps[: at + 1]] = applied(steps[at], self.ir.learned[at], known[steps[:at]])
-        scores = np.full((len(photos), len(self._labels)), -np.inf)
+        scores = np.full((len(photos), len(self.label_alphabet)), -np.inf)
         if len(owners):
-            if known[steps].values.shape != (len(owners), len(self._labels)):
+            if known[steps].values.shape != (len(owners), len(self.label_alphabet)):
                 raise MmmError(f"what {steps[-1].name}() learned does not fit the labels")
             scores[owners] = known[steps].values
         return scores

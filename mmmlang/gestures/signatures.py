@@ -18,9 +18,8 @@ from mmmlang.ir.classifier import ClassifierIR
 from mmmlang.ir.hmm import HmmIR
 from mmmlang.ir.pipeline import STAGES, StageType
 from mmmlang.ir.signature import Check, Parameter, Signature
-from mmmlang.models.classifier import Classifier, classes_of, fit_classes
+from mmmlang.models.classifier import Classifier, ClassifierOptions, classes_of, fit_classes
 from mmmlang.models.model import Untrained
-from mmmlang.models.requests import FitOptions
 from mmmlang.runtime.emissions.normal import NormalEmissions
 from mmmlang.values.arguments import check_for, is_number, wrong
 
@@ -45,15 +44,12 @@ class Classify(Learner):
         return ("vectors",) if getattr(self.model, "emit", None) == "normal" else ("symbols",)
 
     def learn(self, lesson: Lesson) -> tuple[Any, ...]:
-        options = FitOptions(
-            seed=int(lesson.rng.integers(1 << 62)),
-            iterations=self.iterations,
-            restarts=1,
-            smooth=self.smooth,
-            symbols=list(range(lesson.symbols)) or None,
-            prior="equal",  # how many photos were taken says nothing of what will be shown
-            any_variance=True,
-        )
+        given: dict[str, Any] = {"iterations": self.iterations, "restarts": 1}
+        given |= {"smooth": self.smooth, "symbols": list(range(lesson.symbols)) or None}
+        given |= {"any_variance": self.model.is_hidden}
+        # How many photos were taken of a gesture says nothing of how often it will be shown.
+        seed = int(lesson.rng.integers(1 << 62))
+        options = ClassifierOptions(seed=seed, prior="equal", for_models=given)
         templates, classifiers = [self.model] * len(lesson.labels), []
         for scan in lesson.features.swapaxes(0, 1):
             ir = fit_classes(
@@ -84,7 +80,7 @@ class Classify(Learner):
 
 def _scores(classifiers: list[ClassifierIR], features: Array) -> Floats:
     scans = zip(classifiers, features.swapaxes(0, 1), strict=True)
-    return np.asarray(sum(Classifier(ir)._class_scores(scan)[0] for ir, scan in scans))
+    return np.asarray(sum(Classifier(ir).class_scores(scan)[0] for ir, scan in scans))
 
 
 def _check(annotation: Any) -> Check:

@@ -67,7 +67,7 @@ def swept(
     with progress("testing each run", len(runs)) as advance:
         for run, variant in zip(runs, variants, strict=True):
             model = course.fitted(variant)
-            found = winners(model._continued(test, known))
+            found = winners(model.continued(test, known))
             name, value = next(iter(run.items()))
             outcome = {
                 "accuracy": float(np.mean(found == truth)),

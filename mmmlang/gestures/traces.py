@@ -100,7 +100,7 @@ def trace_of(model: Pipeline | Recogniser, photo: Photo) -> Trace:
     if isinstance(model, Pipeline):
         return Trace(results)
     known = {front: Features(value[None].astype(np.float32), np.zeros(1, np.int64), 0.0)}
-    scores = model._continued([photo], known)
+    scores = model.continued([photo], known)
     for at in range(len(front), len(steps) - 1):
         results.append(_traced(steps[at].name, steps[at].gives, known[steps[: at + 1]].values[0]))
     by_label = Record(zip(model.labels, scores[0].tolist(), strict=True))

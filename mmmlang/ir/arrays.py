@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,8 @@ _BATCH = 4096
 
 class Node:
     """Gives a dataclass equality by content, arrays included."""
+
+    stored_as: ClassVar[str]  # its name in a model file, if one may hold it
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(

@@ -1,5 +1,6 @@
 """A hidden Markov model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
@@ -9,9 +10,21 @@ from mmmlang import limits
 from mmmlang.ir import validation as check
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Node
+from mmmlang.ir.models import ModelIR
 from mmmlang.ir.rules import Rules
+from mmmlang.ir.source import (
+    block,
+    list_option,
+    named_values,
+    rule_groups,
+    symbol_lines,
+    weight_texts,
+)
+from mmmlang.ir.stored import stored
+from mmmlang.ir.values import quote
 
 
+@stored("symbol emissions")
 @dataclass(frozen=True, eq=False)
 class SymbolEmissions(Node):
     alphabet: Alphabet
@@ -61,8 +74,9 @@ class NumberEmissions(Node):
 Emissions: TypeAlias = SymbolEmissions | NumberEmissions
 
 
+@stored("hmm")
 @dataclass(frozen=True, eq=False)
-class HmmIR(Node):
+class HmmIR(ModelIR):
     states: Alphabet
     rules: Rules  # order 0 is the start, and order 1 the transitions
     emissions: Emissions
@@ -90,6 +104,23 @@ class HmmIR(Node):
         emissions = self.emissions
         return 0 if isinstance(emissions, SymbolEmissions) else emissions.centres[0].size
 
+    def declaration(self) -> list[str]:
+        columns = list_option("columns", map(quote, self.columns))
+        return block(f"hmm {self.name or 'learned'}{columns}", _body(self))
+
 
 def numbered_states(count: int) -> Alphabet:
     return Alphabet(tuple(range(count)))
+
+
+def _body(model: HmmIR) -> Iterator[str]:
+    match model.emissions:
+        case SymbolEmissions(alphabet, rules):
+            yield from symbol_lines(alphabet)
+            emitted = weight_texts(rules, alphabet)
+        case numbers:
+            by_state = zip(*(array.tolist() for array in numbers.arrays.values()), strict=True)
+            emitted = [f"{numbers.name}({', '.join(map(repr, own))})" for own in by_state]
+    yield from rule_groups(model.rules, model.states, model.states)
+    for state, emission in zip(named_values(model.states), emitted, strict=True):
+        yield f"{state} -> {emission}"

@@ -1,5 +1,6 @@
 """Weighted sums of first-order tables: mixed memory, factorial and factorial hidden models."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from mmmlang import limits
@@ -7,9 +8,14 @@ from mmmlang.ir import validation as check
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Node
 from mmmlang.ir.chain import check_final
+from mmmlang.ir.models import ModelIR
 from mmmlang.ir.rules import Rules
+from mmmlang.ir.source import block, final_list, options_text, rule_groups, symbol_lines, word_of
+from mmmlang.ir.stored import stored
+from mmmlang.ir.values import spell_weight
 
 
+@stored("table")
 @dataclass(frozen=True, eq=False)
 class TableIR(Node):
     """Its keys name what part `source` was `lag` steps ago. The order-0 rule is its default."""
@@ -37,8 +43,9 @@ def _validate(tables: Mixture, sources: list[int], targets: int, lags: range) ->
 _LAGS = range(1, limits.LAG.most + 1)
 
 
+@stored("mixed")
 @dataclass(frozen=True, eq=False)
-class MixedIR(Node):
+class MixedIR(ModelIR):
     alphabet: Alphabet
     tables: Mixture
     smooth: float = 0.0
@@ -55,7 +62,16 @@ class MixedIR(Node):
         check_final(self.final, self.alphabet, self.end)
         check.require_name(self.name or "learned")
 
+    def declaration(self) -> list[str]:
+        alphabet = self.alphabet
+        blocks = (_table(f"lag {table.lag}", table, alphabet, alphabet) for table in self.tables)
+        options = options_text(
+            alphabet, False, self.smooth, self.end, final_list(alphabet, self.final)
+        )
+        return block(f"mixed {self.name or 'learned'}{options}", symbol_lines(alphabet), *blocks)
 
+
+@stored("part")
 @dataclass(frozen=True, eq=False)
 class PartIR(Node):
     name: str
@@ -71,8 +87,9 @@ class PartIR(Node):
         return self.states or self.alphabet
 
 
+@stored("factorial")
 @dataclass(frozen=True, eq=False)
-class FactorialIR(Node):
+class FactorialIR(ModelIR):
     parts: tuple[PartIR, ...]
     smooth: float = 0.0
     name: str | None = field(default=None, compare=False)
@@ -98,3 +115,35 @@ class FactorialIR(Node):
         check.require(len({p.name.casefold() for p in self.parts}) == len(sizes), "one part twice")
         check.require_amount(self.smooth)
         check.require_name(self.name or "learned")
+
+    @property
+    def kind(self) -> str:
+        return "factorial hidden" if self.hidden else "factorial"
+
+    def declaration(self) -> list[str]:
+        parts = self.parts
+        final = [f"{word_of(p.name)}: {final_list(p.alphabet, p.final)}" for p in parts if p.final]
+        record = f"{{{', '.join(final)}}}" if final else ""
+        options = options_text(parts[0].alphabet, False, self.smooth, None, record)
+        blocks = (block(f"part {part.name}", _part(part, parts)) for part in parts)
+        return block(f"factorial {self.name or 'learned'}{options}", *blocks)
+
+
+def _part(part: PartIR, parts: tuple[PartIR, ...]) -> Iterator[str]:
+    yield from symbol_lines(part.alphabet)
+    if part.states is not None and part.states.names == part.states.spellings:
+        yield f"states [{' '.join(part.states.names)}]"
+    elif part.states is not None:
+        yield from block("states", symbol_lines(part.states))
+    for table in part.transitions:
+        source = parts[table.source]
+        heading = f"from {source.name}" + (f" lag {table.lag}" if table.lag > 1 else "")
+        yield from _table(heading, table, source.moves_over, part.moves_over)
+    for table in part.emissions:
+        source = parts[table.source]
+        yield from _table(f"emit {source.name}", table, source.moves_over, part.alphabet)
+
+
+def _table(heading: str, table: TableIR, sources: Alphabet, targets: Alphabet) -> list[str]:
+    heading = f"{heading} = {spell_weight(table.weight)}"
+    return block(heading, rule_groups(table.rules, sources, targets))

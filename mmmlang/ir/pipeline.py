@@ -11,15 +11,20 @@ from mmmlang.ir import validation as check
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Node
 from mmmlang.ir.classifier import ClassifierIR
+from mmmlang.ir.models import ModelIR
 from mmmlang.ir.signature import ArgumentError, Signature
+from mmmlang.ir.source import block
+from mmmlang.ir.stored import stored
 from mmmlang.ir.values import quote
 
 
+@stored("parameter")
 @dataclass(frozen=True, eq=False)
 class ParameterIR(Node):
     name: str
 
 
+@stored("call")
 @dataclass(frozen=True, eq=False)
 class CallIR(Node):
     """A stage, or an unfitted model in one. A value is a literal, a parameter or another call."""
@@ -28,8 +33,11 @@ class CallIR(Node):
     arguments: tuple[tuple[str | None, Any], ...]
 
 
+@stored("pipeline")
 @dataclass(frozen=True, eq=False)
-class PipelineIR(Node):
+class PipelineIR(ModelIR):
+    scores_sequences = False
+
     parameters: tuple[tuple[str, Any], ...]
     stages: tuple[CallIR, ...]
     name: str | None = field(default=None, compare=False)
@@ -56,10 +64,17 @@ class PipelineIR(Node):
         except MmmError as error:
             raise ValueError(error.message) from None
 
+    def declaration(self) -> list[str]:
+        listed = ", ".join(f"{key}={written(value)}" for key, value in self.parameters)
+        return block(f"pipeline {self.name or 'learned'}({listed})", map(written, self.stages))
 
+
+@stored("recogniser")
 @dataclass(frozen=True, eq=False)
-class RecogniserIR(Node):
+class RecogniserIR(ModelIR):
     """A fitted pipeline. Each stage that learns has some arrays, or classifiers, or both."""
+
+    scores_sequences = False
 
     pipeline: PipelineIR
     labels: Alphabet
@@ -67,7 +82,7 @@ class RecogniserIR(Node):
     learned: tuple[tuple[Any, ...], ...]  # by stage
 
     @property
-    def name(self) -> str | None:
+    def name(self) -> str | None:  # type: ignore[override]
         return self.pipeline.name
 
     def __eq__(self, other: object) -> bool:
@@ -95,6 +110,11 @@ class RecogniserIR(Node):
                     check.require(
                         part.dtype.kind in "if" and np.isfinite(part).all(), "a bad array"
                     )
+
+    def declaration(self) -> list[str]:
+        labels = " ".join(self.labels.names)
+        note = f"# Fitted to {labels}. Only a .npz file keeps what it learned."
+        return [note, *self.pipeline.declaration()]
 
 
 class StageType(NamedTuple):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang.ir.arrays import Flags, Floats, Ints, Node, offsets_of, owners_of
+from mmmlang.ir.stored import stored
 
 NOTHING = -1  # in a key or a context: no history this far back. In data: a missing observation.
 FIRST_PATTERN = -2  # pattern i stands in a key as FIRST_PATTERN - i
@@ -24,6 +25,7 @@ class Pattern(NamedTuple):
         return (2, -len(self.symbols)) if self.negated else (1, len(self.symbols))
 
 
+@stored("rules")
 @dataclass(frozen=True, eq=False)
 class Rules(Node):
     """Rule r has the positive `weights[starts[r]:starts[r + 1]]` on ascending `targets`."""

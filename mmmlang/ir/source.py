@@ -1,137 +1,40 @@
-"""A model as source text that parses back to the same model."""
+"""The pieces of source that the declarations of all kinds of model are made of."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from mmmlang.ir.alphabet import Alphabet
-from mmmlang.ir.chain import ChainIR
-from mmmlang.ir.classifier import ClassifierIR
-from mmmlang.ir.hmm import HmmIR, SymbolEmissions
-from mmmlang.ir.mixture import FactorialIR, MixedIR, PartIR, TableIR
-from mmmlang.ir.models import ModelIR
-from mmmlang.ir.pipeline import PipelineIR, RecogniserIR, written
 from mmmlang.ir.rules import Pattern, Rules
 from mmmlang.ir.values import quote, spell_weight
 
 _WIDTH = 96
 _RESERVED = {
-    "and",
-    "assert",
-    "def",
-    "else",
-    "false",
-    "for",
-    "if",
-    "in",
-    "none",
-    "not",
-    "or",
-    "true",
-}
+    "and", "assert", "def", "else", "false", "for", "if", "in", "none", "not", "or", "true",
+}  # fmt: skip
 
 
-def source_of(model: ModelIR) -> str:
-    if isinstance(model, ChainIR) and model.name is None and not _chain_options(model):
-        rules = rule_groups(model.rules, model.alphabet, model.alphabet)
-        return "".join([*symbol_groups(model.alphabet), *rules])
-    return "\n".join(_declaration(model))
-
-
-def _declaration(model: ModelIR) -> list[str]:
-    name = model.name or "learned"
-    match model:
-        case ChainIR(alphabet, rules):
-            heading = f"chain {name}{_chain_options(model)}"
-            return _block(heading, _symbols(alphabet), rule_groups(rules, alphabet, alphabet))
-        case HmmIR():
-            return _block(f"hmm {name}{_listed('columns', map(quote, model.columns))}", _hmm(model))
-        case MixedIR(alphabet, tables, smooth, end):
-            blocks = (_table(f"lag {table.lag}", table, alphabet, alphabet) for table in tables)
-            options = _options(alphabet, False, smooth, end, _final(alphabet, model.final))
-            heading = f"mixed {name}{options}"
-            return _block(heading, _symbols(alphabet), *blocks)
-        case FactorialIR(parts, smooth):
-            own = ", ".join(
-                f"{_word(p.name)}: {_final(p.alphabet, p.final)}" for p in parts if p.final
-            )
-            options = _options(parts[0].alphabet, False, smooth, None, own and f"{{{own}}}")
-            heading = f"factorial {name}{options}"
-            return _block(heading, *(_block(f"part {p.name}", _part(p, parts)) for p in parts))
-        case ClassifierIR(labels, models):
-            classes = zip(_named(labels), map(_declaration, models), strict=True)
-            arrows = ([f"{label} -> {lines[0]}", *lines[1:]] for label, lines in classes)
-            shares = _listed("shares", map(spell_weight, model.shares))
-            return _block(f"classifier {name}{shares}", *arrows)
-        case PipelineIR(parameters, stages):
-            listed = ", ".join(f"{key}={written(value)}" for key, value in parameters)
-            return _block(f"pipeline {name}({listed})", map(written, stages))
-        case RecogniserIR(pipeline, labels):
-            heading = (
-                f"# Fitted to {' '.join(labels.names)}. Only a .npz file keeps what it learned."
-            )
-            return [heading, *_declaration(pipeline)]
-
-
-def _hmm(model: HmmIR) -> Iterator[str]:
-    match model.emissions:
-        case SymbolEmissions(alphabet, rules):
-            yield from _symbols(alphabet)
-            emitted = weight_texts(rules, alphabet)
-        case numbers:
-            by_state = zip(*(array.tolist() for array in numbers.arrays.values()), strict=True)
-            emitted = [f"{numbers.name}({', '.join(map(repr, own))})" for own in by_state]
-    yield from rule_groups(model.rules, model.states, model.states)
-    for state, emission in zip(_named(model.states), emitted, strict=True):
-        yield f"{state} -> {emission}"
-
-
-def _part(part: PartIR, parts: tuple[PartIR, ...]) -> Iterator[str]:
-    yield from _symbols(part.alphabet)
-    if part.states is not None and part.states.names == part.states.spellings:
-        yield f"states [{' '.join(part.states.names)}]"
-    elif part.states is not None:
-        yield from _block("states", _symbols(part.states))
-    for table in part.transitions:
-        source = parts[table.source]
-        heading = f"from {source.name}" + (f" lag {table.lag}" if table.lag > 1 else "")
-        yield from _table(heading, table, source.moves_over, part.moves_over)
-    for table in part.emissions:
-        source = parts[table.source]
-        yield from _table(f"emit {source.name}", table, source.moves_over, part.alphabet)
-
-
-def _table(heading: str, table: TableIR, sources: Alphabet, targets: Alphabet) -> list[str]:
-    heading = f"{heading} = {spell_weight(table.weight)}"
-    return _block(heading, rule_groups(table.rules, sources, targets))
-
-
-def _symbols(alphabet: Alphabet) -> Iterator[str]:
+def symbol_lines(alphabet: Alphabet) -> Iterator[str]:
     return _filled(symbol_groups(alphabet))
 
 
-def _named(alphabet: Alphabet) -> list[str]:
+def named_values(alphabet: Alphabet) -> list[str]:
     """States or classes: a bare name where that spells the value."""
     pairs = zip(alphabet.names, alphabet.spellings, strict=True)
     return [name if name == spelling else f"{name}{{{spelling}}}" for name, spelling in pairs]
 
 
-def _listed(option: str, items: Iterable[str]) -> str:
+def list_option(option: str, items: Iterable[str]) -> str:
     listed = ", ".join(items)
     return f" with {option}=[{listed}]" if listed else ""
 
 
-def _chain_options(chain: ChainIR) -> str:
-    final = _final(chain.alphabet, chain.final)
-    return _options(chain.alphabet, chain.backoff, chain.smooth, chain.end, final)
-
-
-def _final(alphabet: Alphabet, final: tuple[int, ...]) -> str:
+def final_list(alphabet: Alphabet, final: tuple[int, ...]) -> str:
     """By name where an expression can hold that, or else by value."""
 
     def item(symbol: int) -> str:
         name, value = alphabet.names[symbol], alphabet.values[symbol]
-        if _word(name) == name:
+        if word_of(name) == name:
             return name
         if alphabet.values.count(value) == 1 and (isinstance(value, str) or repr(value) == name):
             return quote(value) if isinstance(value, str) else name
@@ -140,11 +43,11 @@ def _final(alphabet: Alphabet, final: tuple[int, ...]) -> str:
     return f"[{', '.join(map(item, final))}]" if final else ""
 
 
-def _word(name: str) -> str:
+def word_of(name: str) -> str:
     return name if name.isidentifier() and name not in _RESERVED else quote(name)
 
 
-def _options(
+def options_text(
     alphabet: Alphabet, backoff: bool, smooth: float | str, end: int | None, final: str
 ) -> str:
     options = ["backoff=true"] if backoff else []
@@ -190,7 +93,7 @@ def _pattern(pattern: Pattern, sources: Alphabet) -> str:
     return names if not pattern.negated else f"-{names}" if names else "*"
 
 
-def _block(heading: str, *parts: Iterable[str]) -> list[str]:
+def block(heading: str, *parts: Iterable[str]) -> list[str]:
     return [f"{heading} {{", *["  " + line for part in parts for line in part], "}"]
 
 

@@ -4,31 +4,40 @@ Their kinds and field names are the file format. A new field needs a default; an
 needs a new format version and a migration. The same holds for each kind of NumberEmissions.
 """
 
+import importlib
+import pkgutil
+from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
-from mmmlang.ir.chain import ChainIR
-from mmmlang.ir.classifier import ClassifierIR
-from mmmlang.ir.hmm import HmmIR, SymbolEmissions
-from mmmlang.ir.mixture import FactorialIR, MixedIR, PartIR, TableIR
-from mmmlang.ir.pipeline import CallIR, ParameterIR, PipelineIR, RecogniserIR
-from mmmlang.ir.rules import Rules
+from mmmlang.ir.arrays import Node
 
-STORED: dict[str, Any] = {
-    "rules": Rules,
-    "chain": ChainIR,
-    "hmm": HmmIR,
-    "symbol emissions": SymbolEmissions,
-    "table": TableIR,
-    "mixed": MixedIR,
-    "part": PartIR,
-    "factorial": FactorialIR,
-    "classifier": ClassifierIR,
-    "parameter": ParameterIR,
-    "call": CallIR,
-    "pipeline": PipelineIR,
-    "recogniser": RecogniserIR,
-}
+Kind = TypeVar("Kind", bound=type[Node])
+
+_kinds: dict[str, Any] = {}
+
+
+def stored(name: str) -> Callable[[Kind], Kind]:
+    """Lets a model file hold this class of node, under this name."""
+
+    def register(kind: Kind) -> Kind:
+        kind.stored_as, _kinds[name] = name, kind
+        return kind
+
+    return register
+
+
+def stored_kinds() -> dict[str, Any]:
+    _import_all()
+    return _kinds
+
+
+@cache
+def _import_all() -> None:
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
 
 
 def stored_fields(node: Any) -> list[str]:

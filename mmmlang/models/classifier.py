@@ -2,8 +2,8 @@
 
 import operator
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,8 +19,10 @@ from mmmlang.ir.classifier import ClassifierIR
 from mmmlang.ir.pipeline import PipelineIR
 from mmmlang.ir.values import Value
 from mmmlang.models.hmm.making import UntrainedHmm
+from mmmlang.models.kinds import holds, model_of
 from mmmlang.models.model import Model, Untrained, Weighted
-from mmmlang.models.requests import FitOptions, Training
+from mmmlang.models.parameters import count_parameters, parameters_of
+from mmmlang.models.requests import Training
 from mmmlang.runtime.execution.side_by_side import (
     Work,
     side_by_side,
@@ -39,17 +41,32 @@ from mmmlang.values.table import ShownAsTable, Table
 SMOOTH = 0.1  # without it, one unseen step rules a class out
 
 
+@dataclass(frozen=True, kw_only=True)
+class ClassifierOptions:
+    seed: int | None = None
+    labels: Any = None
+    prior: str | None = None
+    states: Any = None
+    for_models: Mapping[str, Any] = field(default_factory=dict)  # each class's model checks these
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "ClassifierOptions":
+        others = {name: value for name, value in given.items() if value is not None}
+        own = {name: others.pop(name, None) for name in ("seed", "labels", "prior", "states")}
+        return cls(**own, for_models=others)
+
+
 class Labeller(Model):
     """Anything that `predict` and `evaluate` work on."""
 
     noun = "a fitted classifier"
-    _labels: Alphabet
+    label_alphabet: Alphabet
 
-    def _class_scores(self, data: Any) -> tuple[Floats, bool]:
+    def class_scores(self, data: Any) -> tuple[Floats, bool]:
         """Items x labels, where higher is better; and whether the data was a single item."""
         raise NotImplementedError
 
-    def _own_labels(self, data: Any) -> Any:
+    def own_labels(self, data: Any) -> Any:
         """The labels that the data carries with it, if it does."""
         return None
 
@@ -111,12 +128,12 @@ def report_on(model: Labeller, data: Any, labels: Any) -> Report:
     began = time.perf_counter()
     if labels is not None and len(labels) > 1 and isinstance(model, Classifier):
         data = data if isinstance(data, Folder) else _sequences(data)
-    scores = model._class_scores(data)[0]
+    scores = model.class_scores(data)[0]
     seconds, found = time.perf_counter() - began, winners(scores)
     if not len(found):
         raise MmmError("there is nothing to evaluate")
-    labels = model._own_labels(data) if labels is None else labels
-    alphabet, truth = label_codes(labels, len(found), model._labels)
+    labels = model.own_labels(data) if labels is None else labels
+    alphabet, truth = label_codes(labels, len(found), model.label_alphabet)
     confusion = np.zeros((len(alphabet), len(alphabet)), np.int64)
     np.add.at(confusion, (truth[found >= 0], found[found >= 0]), 1)
     return Report(
@@ -128,10 +145,11 @@ def report_on(model: Labeller, data: Any, labels: Any) -> Report:
     )
 
 
+@holds("classifier")
 class Classifier(Labeller, Weighted[ClassifierIR]):
     def __init__(self, ir: ClassifierIR, training: Training | None = None) -> None:
         super().__init__(ir, training)
-        self._labels = ir.labels
+        self.label_alphabet = ir.labels
 
     @property
     def labels(self) -> list[Value]:
@@ -146,26 +164,27 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
     @cached_property
     def models(self) -> Record:
         """Label -> its model."""
-        from mmmlang.models.kinds import model_of
-
         return Record(zip(self.labels, map(model_of, self.ir.models), strict=True))
 
-    def _class_scores(self, data: Any) -> tuple[Floats, bool]:
+    def class_scores(self, data: Any) -> tuple[Floats, bool]:
         if isinstance(data, Folder):
-            return np.vstack([found for found, _ in Parsed(data).each(self._class_scores)]), False
+            return np.vstack([found for found, _ in Parsed(data).each(self.class_scores)]), False
         models = list(self.models.values())
         alphabet = getattr(models[0].ir, "alphabet", None)
         if isinstance(data, list) and alphabet is not None and _are_words_to_spell(data, alphabet):
             data = Several(map(list, data))
-        scores = np.column_stack([model._scores(data, 0, None).log_likelihood for model in models])
+        scores = np.column_stack([model.scores(data, 0, None).log_likelihood for model in models])
         if self.ir.shares:
             scores += np.log(list(self.shares.values()))
-        return scores, len(scores) == 1 and models[0]._encoded(data)[1]
+        return scores, len(scores) == 1 and models[0].encoder.encode(data)[1]
 
-    def _own_labels(self, data: Any) -> Any:
+    def own_labels(self, data: Any) -> Any:
         return data.sequence_classes() if isinstance(data, Folder) else None
 
-    def _fit(self, data: Any, options: FitOptions) -> "Classifier":
+    def options_from(self, given: Mapping[str, Any]) -> ClassifierOptions:
+        return ClassifierOptions.of(given)
+
+    def fitted(self, data: Any, options: ClassifierOptions) -> "Classifier":
         classes = _classes_in(data, options, self.ir.labels)
         return fit_classes(list(self.models.values()), classes, options)
 
@@ -207,7 +226,7 @@ def classes_of(
     return Classes(labels, data, states)
 
 
-def _classes_in(data: Any, options: FitOptions, labels: Alphabet | None = None) -> Classes:
+def _classes_in(data: Any, options: ClassifierOptions, labels: Alphabet | None = None) -> Classes:
     if isinstance(data, Folder):
         folders = data.by_class()
         labels, codes = label_codes(list(folders), len(folders), labels)
@@ -222,10 +241,10 @@ def _classes_in(data: Any, options: FitOptions, labels: Alphabet | None = None) 
     return classes_of(*labelled, sequences, known)
 
 
-def _fit_class(job: tuple[Value, Model, Any, FitOptions]) -> Model:
+def _fit_class(job: tuple[Value, Model, Any, Any]) -> Model:
     label, template, data, options = job
     try:
-        return template._fit(data, options)
+        return template.fitted(data, options)
     except MmmError as error:
         raise MmmError(f"{error.message}, in class {label!r}", hint=error.hint) from None
 
@@ -241,21 +260,24 @@ def _shares_of(classes: Classes) -> tuple[float, ...]:
     return sizes if len(set(sizes)) > 1 else ()
 
 
-def fit_classes(templates: Sequence[Model], classes: Classes, options: FitOptions) -> Classifier:
+def fit_classes(
+    templates: Sequence[Model], classes: Classes, options: ClassifierOptions
+) -> Classifier:
     labels, rng, models = classes.labels, generator(options.seed), list[Model]()
-    smooth = SMOOTH if options.smooth is None else options.smooth
-    own_options = [
-        options._replace(
-            seed=int(rng.integers(1 << 62)), smooth=smooth, labels=None, prior=None, states=states
-        )
-        for states in classes.states
-    ]
+    # A symbol that one class happens never to leave must not rule that class out.
+    finds_no_final = {"final": list[Value]()} if options.for_models.get("smooth") == 0 else {}
+    own_options = []
+    for template, states in zip(templates, classes.states, strict=True):
+        given: dict[str, Any] = {"smooth": SMOOTH, "states": states}
+        given |= finds_no_final if hasattr(template.fit_options, "final") else {}
+        given |= {**options.for_models, "seed": int(rng.integers(1 << 62))}
+        own_options.append(template.options_from(given))
     jobs = list(zip(labels.values, templates, classes.data, own_options, strict=True))
     # A folder stays here, where its files are, and spreads its own shards.
     steps = sum(sum(map(_size, own)) for own in classes.data if isinstance(own, list))
     with progress("fitting each class", len(labels)) as advance:
         for model in side_by_side(
-            Work.PORTABLE, _fit_class, jobs, steps * templates[0]._seconds_to_fit_a_step
+            Work.PORTABLE, _fit_class, jobs, steps * templates[0].seconds_to_fit_a_step
         ):
             advance(show(labels.values[len(models)]))
             models.append(model)
@@ -280,14 +302,18 @@ class UntrainedClassifier(Untrained):
         super().__init__("classify", model=model)
         self.template = model
 
-    def _fit(self, data: Any, options: FitOptions) -> Classifier:
+    def options_from(self, given: Mapping[str, Any]) -> ClassifierOptions:
+        return ClassifierOptions.of(given)
+
+    def fitted(self, data: Any, options: ClassifierOptions) -> Classifier:
         data = data if isinstance(data, Folder) else _sequences(data)
         classes = _classes_in(data, options)
-        template = self.template
+        template, symbols = self.template, options.for_models.get("symbols")
         if isinstance(template, UntrainedHmm):  # every class must emit the same kind of thing
-            template = template.suited_to(data, options.symbols)
-        if options.symbols is None:
-            options = options._replace(symbols=_shared_symbols(template, data))
+            template = template.suited_to(data, symbols)
+        if symbols is None:
+            shared = {**options.for_models, "symbols": _shared_symbols(template, data)}
+            options = replace(options, for_models=shared)
         return fit_classes([template] * len(classes.labels), classes, options)
 
 
@@ -298,3 +324,8 @@ def _shared_symbols(template: Model, data: Any) -> Any:
     if getattr(template, "has_parts", False):
         return {name: list(own.values) for name, own in learn_parts(data, None)[0].items()}
     return list(learn_symbols(data, None, None)[0].values)
+
+
+@count_parameters.register
+def _count(model: Classifier, only_nonzero: bool) -> int:
+    return sum(parameters_of(own, only_nonzero) for own in model.models.values())

@@ -1,36 +1,44 @@
-"""The model object for each kind of IR."""
+"""Kinds of model register themselves here, so that adding one edits no list."""
 
-from typing import Any
+import functools
+import importlib
+import importlib.util
+import pkgutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
 
-from mmmlang.gestures.pipeline import Pipeline, Recogniser
-from mmmlang.ir.chain import ChainIR
-from mmmlang.ir.classifier import ClassifierIR
-from mmmlang.ir.hmm import HmmIR
-from mmmlang.ir.mixture import FactorialIR, MixedIR
 from mmmlang.ir.models import ModelIR
-from mmmlang.ir.pipeline import PipelineIR, RecogniserIR
-from mmmlang.models.chain.chain import Chain
-from mmmlang.models.classifier import Classifier
-from mmmlang.models.hmm.hmm import Hmm
-from mmmlang.models.mixture.coupled import Coupled
-from mmmlang.models.mixture.factorial import Factorial
-from mmmlang.models.mixture.mixed import Mixed
-from mmmlang.models.model import Weighted
+from mmmlang.registry import all_verbs
+
+Kind = TypeVar("Kind", bound=type)
+
+_holders: dict[str, Any] = {}
 
 
-def model_of(ir: ModelIR) -> Weighted[Any]:
-    match ir:
-        case ChainIR():
-            return Chain(ir)
-        case HmmIR():
-            return Hmm(ir)
-        case MixedIR():
-            return Mixed(ir)
-        case FactorialIR():
-            return Coupled(ir) if ir.hidden else Factorial(ir)
-        case ClassifierIR():
-            return Classifier(ir)
-        case PipelineIR():
-            return Pipeline(ir)
-        case RecogniserIR():
-            return Recogniser(ir)
+def holds(kind: str) -> Callable[[Kind], Kind]:
+    """Marks the class that users hold for each IR with this `.kind`."""
+
+    def register(holder: Kind) -> Kind:
+        _holders[kind] = holder
+        return holder
+
+    return register
+
+
+def model_of(ir: ModelIR) -> Any:
+    if ir.kind not in _holders:
+        all_verbs()  # each kind comes in with the verb that makes it
+    return _holders[ir.kind](ir)
+
+
+@functools.cache
+def import_from_each_kind(module: str) -> None:
+    """Imports the file of this name in each kind's folder, for what it registers.
+
+    That keeps code which few programs need, such as comparing, out of every program's start.
+    """
+    for folder in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        name = f"{__package__}.{folder.name}.{module}"
+        if folder.ispkg and importlib.util.find_spec(name):
+            importlib.import_module(name)

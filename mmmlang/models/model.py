@@ -1,6 +1,8 @@
 """What every kind of model has in common."""
 
-from typing import Any, Generic, TypeVar
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -9,8 +11,10 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array
 from mmmlang.ir.models import ModelIR
 from mmmlang.models.methods import VerbMethods
+from mmmlang.models.parameters import parameters_of
 from mmmlang.models.requests import Arrival, FitOptions, SampleOptions, Scores, Training
 from mmmlang.registry import all_verbs, model_verbs
+from mmmlang.values.arguments import refuse_others
 from mmmlang.values.display import literal
 from mmmlang.values.fields import NoSuchField
 from mmmlang.values.stream import Feed
@@ -21,55 +25,65 @@ IR = TypeVar("IR", bound=ModelIR)
 class Model(VerbMethods):
     """Every verb whose first argument is a model is also a method.
 
-    The verbs check their arguments and then call the methods that start with `_`. A kind of model
-    overrides those that it can answer.
+    The verbs check their arguments and then call the methods below. A kind of model overrides
+    those that it can answer. What only a few kinds can do is in `interfaces.py`.
     """
 
     noun = "a model"
-    _seconds_to_fit_a_step = 2e-6  # roughly; it decides whether classes are fitted side by side
+    is_hidden = False  # whether it has states that are not observed
+    seconds_to_fit_a_step = 2e-6  # roughly; it decides whether classes are fitted side by side
 
-    def _fit(self, data: Any, options: FitOptions) -> "Model":
-        raise self._cannot("fit")
+    fit_options: ClassVar[type] = FitOptions  # a dataclass, with a field for each that it takes
+    noun_in_fit = ""  # what it is called when an option is refused, if not by its `noun`
 
-    def _scores(self, data: Any, skip: int, order: Any) -> Scores:
-        raise self._cannot("score")
+    def options_from(self, given: Mapping[str, Any]) -> Any:
+        """The `fit_options`, from those that were given. Any other is refused."""
+        taken = [field.name for field in fields(self.fit_options)]
+        refuse_others(given, taken, self.noun_in_fit or self.noun)
+        return self.fit_options(**{name: given[name] for name in taken if name in given})
 
-    def _all_scores(self, data: Any, skip: int, order: Any) -> Scores:
-        """`_scores`, of a folder too."""
+    def fitted(self, data: Any, options: Any) -> "Model":
+        raise self.cannot("fit")
+
+    def scores(self, data: Any, skip: int, order: Any) -> Scores:
+        raise self.cannot("score")
+
+    def all_scores(self, data: Any, skip: int, order: Any) -> Scores:
+        """`scores`, of a folder too."""
         if not isinstance(data, Folder):
-            return self._scores(data, skip, order)
+            return self.scores(data, skip, order)
 
         def settled(batch: Any) -> tuple[Array, Array]:
-            scores = self._scores(batch, skip, order)
+            scores = self.scores(batch, skip, order)
             return scores.log_likelihood, scores.count_steps()
 
         logs, steps = map(np.concatenate, zip(*Parsed(data).each(settled), strict=True))
         return Scores(logs, lambda: steps)
 
-    def _comparable_scores(self, data: Any, skip: int) -> Scores:
+    def comparable_scores(self, data: Any, skip: int) -> Scores:
         """The scores that `compare` ranks by."""
-        return self._all_scores(data, skip, None)
+        return self.all_scores(data, skip, None)
 
-    def _next(self, history: Any, order: Any) -> dict[Any, Any]:
-        raise self._cannot("next")
+    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
+        raise self.cannot("next")
 
-    def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
-        raise self._cannot("sample")
+    def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
+        raise self.cannot("sample")
 
-    def _feed(self, options: SampleOptions) -> Feed:
-        raise self._cannot("stream")
+    def feed(self, options: SampleOptions) -> Feed:
+        raise self.cannot("stream")
 
-    def _stationary(self, after: Any, order: Any) -> dict[Any, Any]:
-        raise self._cannot("stationary")
+    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
+        raise self.cannot("stationary")
 
-    def _reach(self, target: Any, after: Any, order: Any) -> Arrival:
-        raise self._cannot("reach")
+    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
+        raise self.cannot("reach")
 
     def plot(self, path: Any = None, **options: Any) -> None:
         """The verb `plot`, which takes much else besides models."""
         all_verbs()["plot"].function(self, path, **options)
 
-    def _cannot(self, verb: str) -> MmmError:
+    def cannot(self, verb: str) -> MmmError:
         return MmmError(f"{verb}() does not apply to {self.noun}")
 
     def no_field(self, name: str) -> NoSuchField:
@@ -86,9 +100,9 @@ class Untrained(Model):
 
     def __init__(self, maker: str, **settings: Any) -> None:
         self._maker = maker
-        self._settings = {name: value for name, value in settings.items() if value is not None}
+        self.given_settings = {name: value for name, value in settings.items() if value is not None}
 
-    def _cannot(self, verb: str) -> MmmError:
+    def cannot(self, verb: str) -> MmmError:
         hint = f"fit it first, and use what fit returns: {self} |> fit(data)"
         return MmmError(f"{verb}() needs a model with weights, and {self} has none yet", hint=hint)
 
@@ -99,7 +113,7 @@ class Untrained(Model):
         return hash(repr(self))
 
     def __repr__(self) -> str:
-        settings = (f"{name}={literal(value)}" for name, value in self._settings.items())
+        settings = (f"{name}={literal(value)}" for name, value in self.given_settings.items())
         return f"{self._maker}({', '.join(settings)})"
 
 
@@ -120,11 +134,9 @@ class Weighted(Model, Generic[IR]):
     @property
     def parameters(self) -> int:
         """The number of free parameters, as AIC and BIC count them. A declared zero is not one."""
-        from mmmlang.models.parameters import parameters_of
-
         return parameters_of(self)
 
-    def _title(self) -> str:
+    def title(self) -> str:
         """A few words that tell this model from others in a table."""
         return self.ir.name or self.noun
 
@@ -135,9 +147,7 @@ class Weighted(Model, Generic[IR]):
         return hash(type(self))
 
     def __repr__(self) -> str:
-        from mmmlang.ir.source import source_of
-
-        return source_of(self.ir)
+        return self.ir.source()
 
     def _repr_html_(self) -> str:
         from mmmlang.values.html import source_html

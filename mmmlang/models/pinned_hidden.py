@@ -26,10 +26,10 @@ Likelihoods = Callable[[int, Allowed], Floats]
 
 def pinned_hmm(model: Hmm, n: int, count: int | None, options: SampleOptions, pin: Any) -> Any:
     options.allow(model.noun, "states")
-    alphabet, family, rng = model.ir.alphabet, model._family, generator(options.seed)
+    alphabet, family, rng = model.ir.alphabet, model.family, generator(options.seed)
     pins = pins_of(pin, n, _number_reader(model) if alphabet is None else symbol_reader(alphabet))
     if not pins.length:
-        return model._sample(n, count, options)
+        return model.drawn(n, count, options)
 
     def likelihoods(part: int, allowed: Allowed) -> Floats:
         table, rows = family.evidence(np.array(allowed))
@@ -37,7 +37,7 @@ def pinned_hmm(model: Hmm, n: int, count: int | None, options: SampleOptions, pi
 
     states = _states(model, options.after, pins, likelihoods, draws_of(count, n), rng)
     if alphabet is None:
-        values = model._emitted(states[..., None], rng)
+        values = model.emitted(states[..., None], rng)
     else:
         values = _emitted(model.emissions, states, rng)
     _repin(values, states, pins, 0, likelihoods, rng)
@@ -48,7 +48,7 @@ def pinned_hmm(model: Hmm, n: int, count: int | None, options: SampleOptions, pi
 
 
 def _number_reader(model: Hmm) -> Reader:
-    vectors = model._family.ir.centres.ndim > 1
+    vectors = model.family.ir.centres.ndim > 1
 
     def numbers(given: Any) -> tuple[Any, ...]:
         options = options_in(list(given) if isinstance(given, tuple) else given)
@@ -56,7 +56,7 @@ def _number_reader(model: Hmm) -> Reader:
             return ()
         if vectors and not isinstance(options[0], list | tuple | np.ndarray):
             options = [options]
-        data, single = model._encoded(options, "the pin")
+        data, single = model.encoder.encode(options, "the pin")
         if not single or np.isnan(data.steps).any():
             raise MmmError("a pin must be one whole observation, or a list of them")
         return tuple(map(tuple, data.steps.tolist()))
@@ -68,13 +68,13 @@ def pinned_coupled(
     model: Coupled, n: int, count: int | None, options: SampleOptions, pin: Any
 ) -> Any:
     options.allow(model.noun, "states")
-    network, rng = model._network, generator(options.seed)
+    network, rng = model.network, generator(options.seed)
     pins = part_pins(pin, n, model.parts, [part.alphabet for part in model.ir.parts])
     draws, exact = draws_of(count, n * len(network.sizes)), True
     if not pins.length:
-        drawn = sample_network(network, model._belief(options.after), n, draws, rng)
+        drawn = sample_network(network, model.belief(options.after), n, draws, rng)
     elif model.exact:
-        emissions = model._flattened[1].emissions
+        emissions = model.flattened[1].emissions
 
         def likelihoods(part: int, allowed: Allowed) -> Floats:
             return log_of(emissions[part].T[list(allowed or ())])
@@ -83,11 +83,13 @@ def pinned_coupled(
         emitted = [_emitted(matrix, states, rng) for matrix in emissions]
         for part, symbols in enumerate(emitted):
             _repin(symbols, states, pins, part, likelihoods, rng)
-        drawn = np.concatenate([model._space.states[states], np.stack(emitted, axis=2)], axis=2)
+        drawn = np.concatenate(
+            [model.joint_space.states[states], np.stack(emitted, axis=2)], axis=2
+        )
     else:
-        drawn, exact = by_particles(network, model._belief(options.after), pins, draws, rng), False
+        drawn, exact = by_particles(network, model.belief(options.after), pins, draws, rng), False
     pairs = [
-        [PartResults(record, exact=exact) for record in model._sample_of(each, True)]
+        [PartResults(record, exact=exact) for record in model.sample_of(each, True)]
         for each in drawn
     ]
     values, paths = pairs[0] if count is None else ([p[0] for p in pairs], [p[1] for p in pairs])
@@ -103,7 +105,7 @@ def _states(
     rng: np.random.Generator,
 ) -> Ints:
     """Draws x steps."""
-    process = HiddenProcess(model._engine()[0], model._filtered(after), likelihoods)
+    process = HiddenProcess(model.engine()[0], model.filtered(after), likelihoods)
     try:
         lattice = lattice_of(process, pins.steps(pins.n))
     except DeadEnd as dead:

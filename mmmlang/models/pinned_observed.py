@@ -54,45 +54,45 @@ def pinned_chain(
     model: Chain | Morph, n: int, count: int | None, options: SampleOptions, pin: Any
 ) -> Any:
     options.allow(model.noun, "order")
-    chains = model._chains if isinstance(model, Morph) else [model]
+    chains = model.chains if isinstance(model, Morph) else [model]
     chain, rng = chains[0], generator(options.seed)
     alphabet = chain.ir.alphabet
     pins, orders = pins_of(pin, n, symbol_reader(alphabet)), Orders(options.order, chain.order)
     if not pins.length:
-        return model._sample(n, count, options)
+        return model.drawn(n, count, options)
     if not len(cycle := orders.cycle.tolist()):
         hint = "draw the orders first: order=sample(orders, n)"
         raise MmmError("with pin=, the order must be a number or a list", hint=hint)
     chances = {order: tuple(orders.chances(order).tolist()) for order in set(cycle)}
 
     def setting(step: int) -> Mix:
-        shares = model._shares(step) if isinstance(model, Morph) else (1.0,)
+        shares = model.shares_at(step) if isinstance(model, Morph) else (1.0,)
         return Mix(chances[cycle[step % len(cycle)]], shares)
 
     def go_on(state: Ints, step: int, count: int) -> Any:
         belief, later = Belief(state[None], np.ones(1)), orders.from_step(step)
         if isinstance(model, Morph):
-            return model._symbols(belief, later, step, n - step, count, rng)
+            return model.drawn_symbols(belief, later, step, n - step, count, rng)
         symbols, length = np.arange(len(alphabet)), min(n - step, limits.SAMPLE.most)
-        return sample_chain(chain._sampler, symbols, belief, later, length, count, rng)
+        return sample_chain(chain.sampler, symbols, belief, later, length, count, rng)
 
-    belief = model._belief(options.after, options.order)
-    tables = [each._table for each in chains]
-    process = ChainProcess(tables, chain._forgets, belief, math.ceil(max(cycle)))
+    belief = model.belief(options.after, options.order)
+    tables = [each.table for each in chains]
+    process = ChainProcess(tables, chain.forgets, belief, math.ceil(max(cycle)))
     return _single_line(process, pins, setting, go_on, chain.ir, count, rng)
 
 
 def pinned_mixed(model: Mixed, n: int, count: int | None, options: SampleOptions, pin: Any) -> Any:
     options.allow(model.noun)
-    network, alphabet, rng = model._network, model.ir.alphabet, generator(options.seed)
+    network, alphabet, rng = model.network, model.ir.alphabet, generator(options.seed)
     if not (pins := pins_of(pin, n, symbol_reader(alphabet))).length:
-        return model._sample(n, count, options)
+        return model.drawn(n, count, options)
 
     def go_on(state: Ints, step: int, count: int) -> Any:
         belief = Belief(state.reshape(1, -1, 1), np.ones(1))
         return [each[:, 0] for each in sample_network(network, belief, n - step, count, rng)]
 
-    process = NetworkProcess(network, model._belief(options.after))
+    process = NetworkProcess(network, model.belief(options.after))
     return _single_line(process, pins, lambda _: None, go_on, model.ir, count, rng)
 
 
@@ -174,8 +174,8 @@ def pinned_factorial(
     model: Factorial, n: int, count: int | None, options: SampleOptions, pin: Any
 ) -> Any:
     options.allow(model.noun)
-    network, rng = model._network, generator(options.seed)
-    pins, belief = part_pins(pin, n, model.parts, model._alphabets), model._belief(options.after)
+    network, rng = model.network, generator(options.seed)
+    pins, belief = part_pins(pin, n, model.parts, model.alphabets), model.belief(options.after)
     draws, exact = draws_of(count, n * len(model.parts)), True
     try:
         steps = pins.steps(pins.length)
@@ -192,7 +192,7 @@ def pinned_factorial(
             drawn = _gone_on(network, lattice.symbols[edges], histories, n, rng)
         else:
             drawn = sample_network(network, belief, n, draws, rng)
-    results = [PartResults(model._sample_of(each), exact=exact) for each in drawn]
+    results = [PartResults(model.sample_of(each), exact=exact) for each in drawn]
     return results[0] if count is None else results
 
 

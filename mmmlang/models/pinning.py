@@ -26,4 +26,4 @@ def sample_pinned(model: Model, n: int, count: int | None, options: SampleOption
             return pinned_hmm(model, n, count, options, pin)
         case Coupled():
             return pinned_coupled(model, n, count, options, pin)
-    raise model._cannot("sample")
+    raise model.cannot("sample")

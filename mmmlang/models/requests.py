@@ -13,28 +13,28 @@ from mmmlang.values.results import Result
 from mmmlang.values.table import Table
 
 
-class FitOptions(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    """What `fit` may give any model of sequences. A kind that takes more has a subclass."""
+
     seed: int | None = None
     skip: int = 0
+    smooth: Smoothing | None = None
+    symbols: Any = None
+    # Counting has no use for these, but one call must be able to fit any of a list of models.
     iterations: int | None = None
     tolerance: float | None = None
     restarts: int | None = None
-    smooth: Smoothing | None = None
-    symbols: Any = None
-    end: Value | None = None
-    states: Any = None
-    labels: Any = None
-    method: str | None = None
-    fixed: Any = None
-    final: Any = None
-    prior: str | None = None
-    any_variance: bool = (
-        False  # for features that a pipeline made, where a constant one is no fault
-    )
 
-    def allow(self, noun: str, *names: str) -> None:
-        always = ("seed", "skip", "iterations", "tolerance", "restarts", "smooth", "symbols")
-        refuse_others(self._asdict(), (*always, "any_variance", *names), noun)
+
+@dataclass(frozen=True, kw_only=True)
+class FinalOptions(FitOptions):
+    final: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EndOptions(FinalOptions):
+    end: Value | None = None
 
 
 class SampleOptions(NamedTuple):

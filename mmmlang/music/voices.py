@@ -145,7 +145,7 @@ def _voices_in(music: Any, grid: float | None) -> list[_Voice]:
 
 
 def _hint_for(music: Any) -> str:
-    return "sample() it first" if hasattr(music, "_sample") else 'a voice is {pitch: ["c4", "e4"]}'
+    return "sample() it first" if hasattr(music, "drawn") else 'a voice is {pitch: ["c4", "e4"]}'
 
 
 def _parts(parts: Mapping[Any, Any], grid: float) -> list[_Voice]:

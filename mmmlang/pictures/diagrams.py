@@ -1,7 +1,8 @@
 """Any model as a few labelled tables of probabilities, for `plot` and for Graphviz."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from mmmlang.ir.rules import FIRST_PATTERN, NOTHING, Rules
 from mmmlang.models.chain.chain import Chain
 from mmmlang.models.classifier import Classifier
 from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.mixture.coupled import Coupled
+from mmmlang.models.mixture.factorial import Factorial
 from mmmlang.models.mixture.mixed import Mixed
-from mmmlang.models.mixture.table_views import ByPart, table_matrix
+from mmmlang.models.mixture.table_views import table_matrix
 from mmmlang.models.model import Model
 from mmmlang.runtime.chains.survey import MOST_EDGES, start_of, survey
 from mmmlang.runtime.mixture.network import Network
@@ -34,23 +37,22 @@ def labels(alphabet: Alphabet) -> list[str]:
     return list(map(label, alphabet.values))
 
 
-def diagrams_of(model: Model, verb: str) -> list[Diagram]:
-    """The model's main table comes first."""
-    if isinstance(model, Chain):
-        return [_chain(model)]
-    if isinstance(model, Hmm):
-        return list(_hmm(model))
-    if isinstance(model, Mixed):
-        return list(_mixed(model))
-    if isinstance(model, ByPart):
-        return list(_factorial(model))
-    if isinstance(model, Classifier):
-        return [
-            replace(each, title=f"{label(name)}: {each.title}")
-            for name, own in model.models.items()
-            for each in diagrams_of(own, verb)
-        ]
-    raise model._cannot(verb)
+@singledispatch
+def diagrams_of(model: Model, verb: str) -> Iterable[Diagram]:
+    """The model's main table comes first. Each kind of model registers its own."""
+    raise model.cannot(verb)
+
+
+@diagrams_of.register
+def _classifier(model: Classifier, verb: str) -> Iterator[Diagram]:
+    for name, own in model.models.items():
+        for each in diagrams_of(own, verb):
+            yield replace(each, title=f"{label(name)}: {each.title}")
+
+
+@diagrams_of.register
+def _one_chain(model: Chain, verb: str) -> Iterator[Diagram]:
+    yield _chain(model)
 
 
 def stages_of(model: Pipeline | Recogniser) -> list[str]:
@@ -74,14 +76,14 @@ def from_matrix(
 
 def _chain(chain: Chain) -> Diagram:
     """Its nodes are the symbols at order 1, and above that, the histories that it can reach."""
-    table, names, title = chain._table, labels(chain.ir.alphabet), chain._title()
+    table, names, title = chain.table, labels(chain.ir.alphabet), chain.title()
     order = table.order  # final symbols give even a chain of order 0 a step of memory
     if not order:
         return from_matrix(title, ["any"], names, ("", "next"), chain.start[None])
     seeds = start_of(table)
     if order == 1:
         seeds = np.vstack([seeds, np.arange(len(names), dtype=np.int32)[:, None]])
-    found = survey(table, order, seeds, order > 1 and chain._forgets)
+    found = survey(table, order, seeds, order > 1 and chain.forgets)
     if not found.complete:
         return _rules(title, chain.ir.rules, names, names, ("history", "next"))
     # The first few steps have a shorter history. They are folded into where the chain starts.
@@ -132,8 +134,9 @@ def _rules(
     )
 
 
-def _hmm(model: Hmm) -> Iterator[Diagram]:
-    names, moves = labels(model.ir.states), model._dynamics
+@diagrams_of.register
+def _hmm(model: Hmm, verb: str) -> Iterator[Diagram]:
+    names, moves = labels(model.ir.states), model.dynamics
     emissions, emitted = model.ir.emissions, None
     if isinstance(emissions, NumberEmissions):
         centres, noun = emissions.centres.reshape(len(names), -1), emissions.arguments[0]
@@ -143,7 +146,7 @@ def _hmm(model: Hmm) -> Iterator[Diagram]:
         emitted = _rules("", emissions.rules, names, labels(emissions.alphabet), ("state", "emits"))
         notes = []
     edges = moves.sources, moves.targets, moves.chances, moves.targets
-    yield Diagram(model._title(), names, names, ("from", "to"), *edges, moves.start, notes)
+    yield Diagram(model.title(), names, names, ("from", "to"), *edges, moves.start, notes)
     if emitted:
         yield replace(emitted, title="emissions", usage=None)
 
@@ -161,19 +164,21 @@ def _table(
     return replace(diagram, target=diagram.column) if source == variable else diagram
 
 
-def _mixed(model: Mixed) -> Iterator[Diagram]:
+@diagrams_of.register
+def _mixed(model: Mixed, verb: str) -> Iterator[Diagram]:
     names = [labels(model.ir.alphabet)]
     for index, table in enumerate(model.ir.tables):
-        yield _table(f"lag {table.lag}", model._network, 0, index, table.rules, names)
+        yield _table(f"lag {table.lag}", model.network, 0, index, table.rules, names)
 
 
-def _factorial(model: ByPart) -> Iterator[Diagram]:
+@diagrams_of.register
+def _factorial(model: Factorial | Coupled, verb: str) -> Iterator[Diagram]:
     """First which part follows which, with the lags added up; then every table."""
-    network, parts = model._network, model.parts
+    network, parts = model.network, model.parts
     names = [labels(part.moves_over) for part in model.ir.parts]
     names += [labels(part.alphabet) for part in model.ir.parts if part.emissions]
     follows, tables = np.zeros((len(parts), len(parts))), []
-    for variable, mixture in enumerate(model._mixtures):
+    for variable, mixture in enumerate(model.mixtures):
         for index, table in enumerate(mixture, network.tables(variable).start):
             how = {0: "emits by {}", 1: "from {}"}.get(table.lag, f"from {{}} lag {table.lag}")
             title = f"{parts[variable % len(parts)]} {how.format(parts[table.source])}"

@@ -24,7 +24,7 @@ def dot_of(model: Model) -> str:
         boxes = "".join(f"  {i} [label={_quoted(stage)}]\n" for i, stage in enumerate(stages))
         path = " -> ".join(map(str, range(len(stages))))
         return f"digraph {{\n  node [fontname=Helvetica shape=box]\n{boxes}  {path}\n}}\n"
-    diagrams = diagrams_of(model, "write")
+    diagrams = list(diagrams_of(model, "write"))
     ARROWS.check(sum(len(each.chance) for each in diagrams), "plot() draws a heat map at any size")
     lines = [
         "digraph {",

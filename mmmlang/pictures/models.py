@@ -1,6 +1,7 @@
 """Pictures of a model, alone or over data."""
 
 from collections.abc import Iterator
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from mmmlang.ir.diagram import Diagram
 from mmmlang.models.chain.chain import Chain
 from mmmlang.models.classifier import Labeller
 from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.interfaces import SequenceModel
 from mmmlang.models.mixture.coupled import Coupled
 from mmmlang.models.mixture.factorial import Factorial
 from mmmlang.models.mixture.mixed import Mixed
@@ -23,6 +25,7 @@ from mmmlang.pictures.figure import Panel
 from mmmlang.pictures.state_diagram import is_small, state_diagram
 from mmmlang.pictures.values import value_panels
 from mmmlang.runtime.chains.scoring import step_chances
+from mmmlang.runtime.sequences import Sequences
 
 
 def model_panels(model: Model, kind: str | None) -> Iterator[Panel]:
@@ -45,7 +48,7 @@ def _panel(diagram: Diagram, kind: str) -> Panel:
 
 def _emitted_numbers(model: Hmm) -> Panel:
     """Each state's curve, over the range in which its draws fall."""
-    family, states, series = model._family, labels(model.ir.states), []
+    family, states, series = model.family, labels(model.ir.states), []
     centres, rng = family.ir.centres.reshape(len(states), -1), np.random.default_rng(0)
     if centres.shape[1] > 1:
         features = list(map(str, range(centres.shape[1])))
@@ -60,43 +63,70 @@ def _emitted_numbers(model: Hmm) -> Panel:
     return charts.curves(series, axes, "emissions")
 
 
+@singledispatch
 def data_panels(model: Model, data: Any, kind: str | None) -> Iterator[Panel]:
-    """The data, and under it what the model makes of each step."""
-    if not isinstance(model, Chain | Hmm | Mixed | Factorial | Coupled):
-        if isinstance(model, Labeller):
-            hint = "for a confusion matrix: plot(evaluate(model, data))"
-            raise MmmError(f"data= does not apply to {model.noun}", hint=hint)
-        raise model._cannot("plot")
-    sequences, single = model._encoded(data)
+    """The data, and under it what the model makes of each step. Each kind registers its own."""
+    if isinstance(model, Labeller):
+        hint = "for a confusion matrix: plot(evaluate(model, data))"
+        raise MmmError(f"data= does not apply to {model.noun}", hint=hint)
+    raise model.cannot("plot")
+
+
+def _to_draw(model: SequenceModel, data: Any) -> Sequences:
+    sequences, single = model.encoder.encode(data)
     if not single:
         raise MmmError("plot() draws a model over one sequence", hint="pick one: data=data[0]")
-    if not len(steps := sequences.steps):
+    if not len(sequences.steps):
         raise MmmError("there is no data to draw")
-    if kind == "influence" and isinstance(model, Chain | Hmm):
-        raise model._cannot("influence")
-    if isinstance(model, Chain):
-        yield _observed(steps, model.ir.alphabet)
-        chances = step_chances(model._table, model._forgets, model._chances(None), sequences)
-        yield timelines.lines(np.where(steps < 0, np.nan, chances)[:, None], [], unit="probability")
-    elif isinstance(model, Hmm):
-        yield _observed(steps, model.ir.alphabet)
-        inference = model._inference(sequences)
-        yield from _states(inference.best_paths()[0], inference.posteriors(True), model.ir.states)
-    elif isinstance(model, Mixed):
-        yield _observed(steps[:, 0], model.ir.alphabet)
-        yield from value_panels(model._influence(data, None), "", "influence")
-    elif isinstance(model, Factorial) or kind == "influence":
-        found = model._influence(data, None)
-        for part, own in zip(model.ir.parts, steps.T, strict=True):
-            yield _observed(own, part.alphabet, part.name)
-            yield from value_panels(found[part.name], "", "influence", model.parts)
-    else:
-        paths = model._decode(data, None, None)
-        shares = model._posterior(data, True, None) if model.exact else {}
-        for part, own in zip(model.ir.parts, steps.T, strict=True):
-            yield _observed(own, part.alphabet, part.name)
-            path = part.moves_over.find_all(paths[part.name].tolist())[0]
-            yield from _states(path, shares.get(part.name), part.moves_over)
+    return sequences
+
+
+@data_panels.register
+def _over_chain(model: Chain, data: Any, kind: str | None) -> Iterator[Panel]:
+    sequences = _to_draw(model, data)
+    if kind == "influence":
+        raise model.cannot("influence")
+    yield _observed(sequences.steps, model.ir.alphabet)
+    chances = step_chances(model.table, model.forgets, model.order_chances(None), sequences)
+    seen = np.where(sequences.steps < 0, np.nan, chances)
+    yield timelines.lines(seen[:, None], [], unit="probability")
+
+
+@data_panels.register
+def _over_hmm(model: Hmm, data: Any, kind: str | None) -> Iterator[Panel]:
+    sequences = _to_draw(model, data)
+    if kind == "influence":
+        raise model.cannot("influence")
+    yield _observed(sequences.steps, model.ir.alphabet)
+    inference = model.inference(sequences)
+    yield from _states(inference.best_paths()[0], inference.posteriors(True), model.ir.states)
+
+
+@data_panels.register
+def _over_mixed(model: Mixed, data: Any, kind: str | None) -> Iterator[Panel]:
+    yield _observed(_to_draw(model, data).steps[:, 0], model.ir.alphabet)
+    yield from value_panels(model.table_influence(data, None), "", "influence")
+
+
+@data_panels.register(Factorial)
+def _influences(model: Factorial | Coupled, data: Any, kind: str | None) -> Iterator[Panel]:
+    steps, found = _to_draw(model, data).steps, model.table_influence(data, None)
+    for part, own in zip(model.ir.parts, steps.T, strict=True):
+        yield _observed(own, part.alphabet, part.name)
+        yield from value_panels(found[part.name], "", "influence", model.parts)
+
+
+@data_panels.register
+def _over_coupled(model: Coupled, data: Any, kind: str | None) -> Iterator[Panel]:
+    if kind == "influence":
+        yield from _influences(model, data, kind)
+        return
+    steps, paths = _to_draw(model, data).steps, model.best_path(data, None, None)
+    shares = model.state_chances(data, True, None) if model.exact else {}
+    for part, own in zip(model.ir.parts, steps.T, strict=True):
+        yield _observed(own, part.alphabet, part.name)
+        path = part.moves_over.find_all(paths[part.name].tolist())[0]
+        yield from _states(path, shares.get(part.name), part.moves_over)
 
 
 def _observed(steps: Array, alphabet: Alphabet | None, title: str = "") -> Panel:

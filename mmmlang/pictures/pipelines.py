@@ -28,7 +28,7 @@ def pipeline_panels(x: Any) -> Iterator[Panel]:
         for photo in [x] if isinstance(x, Photo) else x:
             yield charts.picture(photo.pixels, label(photo.label) if photo.label else "")
     else:
-        yield flow(stages_of(x), x._title())
+        yield flow(stages_of(x), x.title())
 
 
 def _sweep(sweep: Sweep) -> Iterator[Panel]:

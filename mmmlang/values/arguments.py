@@ -175,7 +175,7 @@ def choice(choices: tuple[str, ...]) -> Check:
     return check
 
 
-def refuse_others(given: dict[str, Any], accepted: Collection[str], noun: str) -> None:
+def refuse_others(given: Mapping[str, Any], accepted: Collection[str], noun: str) -> None:
     """An option that would be ignored is an error."""
     for name, value in given.items():
         if name not in accepted and value is not None and value is not False:

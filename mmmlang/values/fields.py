@@ -2,9 +2,15 @@
 
 import dataclasses
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from mmmlang.errors import MmmError, one_of
+
+Value = TypeVar("Value")
+
+
+class internal(cached_property[Value]):
+    """A cached property that other code may use, but that is not a field for scripts to see."""
 
 
 class HasFields:
@@ -16,7 +22,7 @@ class HasFields:
 
     def field_names(self) -> list[str]:
         kind = type(self)
-        names = [n for n in dir(kind) if isinstance(getattr(kind, n), property | cached_property)]
+        names = [n for n in dir(kind) if type(getattr(kind, n)) in (property, cached_property)]
         if dataclasses.is_dataclass(self):
             names += [field.name for field in dataclasses.fields(self)]
         return [name for name in names if not name.startswith("_")]

@@ -28,7 +28,7 @@ def classify(model: Model) -> Model:
 
 def _labeller(model: Model, name: str) -> Labeller:
     if not isinstance(model, Labeller):
-        error = model._cannot(name)
+        error = model.cannot(name)
         error.hint = error.hint or "for labels, fit classify(model); for a forecast, use next()"
         raise error
     return model
@@ -46,8 +46,8 @@ def predict(model: Model, data: Any, *, scores: bool = False) -> Any:
     "fast"
     """
     labeller = _labeller(model, "predict")
-    found, single = labeller._class_scores(as_data(model, data))
-    names = labeller._labels.values
+    found, single = labeller.class_scores(as_data(model, data))
+    names = labeller.label_alphabet.values
     labels = [names[code] if code >= 0 else None for code in winners(found).tolist()]
     if not scores:
         return labels[0] if single else labels

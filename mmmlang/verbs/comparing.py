@@ -32,25 +32,25 @@ def compare(
     >>> compare([chain(order=k) for k in range(4)], "aab" * 20).best.order
     2
     """
-    from mmmlang.models.evidence import evidence_of, is_observed
+    from mmmlang.models.evidence import Scored, evidence_of
     from mmmlang.models.parameters import parameters_of
 
     outcomes = _each_fitted(models, data, skip, seed)
     fitted = [each for each in outcomes if isinstance(each, Weighted)]
-    by = by or ("evidence" if any(map(is_observed, fitted)) else "bic")
+    by = by or ("bic" if all(model.is_hidden for model in fitted) else "evidence")
     candidates, steps = [], None
     for given, model in zip(models, outcomes, strict=True):
         if isinstance(model, MmmError):
             candidates.append(Candidate(repr(given), None, {}, model.message))
             continue
         own_data = as_data(model, data)
-        scores = model._comparable_scores(own_data, skip)
+        scores = model.comparable_scores(own_data, skip)
         steps = _same_steps(int(scores.count_steps().sum()), steps)
         likelihood = float(scores.log_likelihood.sum())
         measures = criteria(likelihood, parameters_of(model, parameters == "nonzero"), steps)
         if by == "evidence":
-            measures[by] = evidence_of(model, own_data, skip, likelihood, steps)
-        title = model._title() if given is model else _title(given, model)
+            measures[by] = evidence_of(model, Scored(own_data, skip, likelihood, steps))
+        title = model.title() if given is model else _title(given, model)
         candidates.append(Candidate(title, model, measures))
     return Comparison(candidates, by)
 
@@ -59,8 +59,6 @@ def _each_fitted(
     models: Items, data: Any, skip: int, seed: int | None
 ) -> list[Weighted[Any] | MmmError]:
     """A hidden model with more states than the data can bear is refused, and the rest go on."""
-    from mmmlang.models.hmm.making import UntrainedHmm
-    from mmmlang.models.mixture.coupling import UntrainedCoupled
 
     if not models:
         raise MmmError("compare() needs at least one model")
@@ -73,7 +71,7 @@ def _each_fitted(
             is_ready = isinstance(model, Weighted)
             outcomes.append(model if is_ready else fit(model, data, skip=skip, seed=seed))
         except MmmError as error:
-            if not isinstance(model, UntrainedHmm | UntrainedCoupled):
+            if not model.is_hidden:
                 raise
             outcomes.append(error)
     refusals = [each for each in outcomes if isinstance(each, MmmError)]
@@ -93,5 +91,5 @@ def _same_steps(steps: int, earlier: int | None) -> int:
 
 def _title(given: Model, fitted: Weighted[Any]) -> str:
     """A fitted HMM does not remember these settings, and they may be all that tells two apart."""
-    settings = getattr(given, "_settings", {})
-    return repr(given) if settings.keys() & {"shrink", "topology"} else fitted._title()
+    settings = getattr(given, "given_settings", {})
+    return repr(given) if settings.keys() & {"shrink", "topology"} else fitted.title()

@@ -120,7 +120,7 @@ def save(model: Model, path: FilePath) -> None:
     a{a}b{b}a:{b=1}
     """
     if not isinstance(model, Weighted):
-        raise model._cannot("save")
+        raise model.cannot("save")
     if _is_source(Path(path)):
         if isinstance(model.ir, RecogniserIR):
             hint = "save it as .npz, or save its .pipeline for the declaration alone"
@@ -144,10 +144,13 @@ def load(path: FilePath) -> Weighted[Any]:
     if _is_source(Path(path)):
         from mmmlang.compiler.declarations import compile_model
 
-        return model_of(compile_model(read_source(Path(path))))
-    from mmmlang.formats.archive import load_archive
+        ir = compile_model(read_source(Path(path)))
+    else:
+        from mmmlang.formats.archive import load_archive
 
-    return model_of(load_archive(Path(path)))
+        ir = load_archive(Path(path))
+    model: Weighted[Any] = model_of(ir)
+    return model
 
 
 def _is_source(path: Path) -> bool:

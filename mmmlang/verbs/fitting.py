@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from mmmlang.data.folders import Folder
 from mmmlang.models.model import Model, Weighted
-from mmmlang.models.requests import FitOptions
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Amount, Count, End, Items, Positive, Seed, Smooth
 from mmmlang.verbs.reading import as_data
@@ -50,23 +49,12 @@ def fit(
     >>> chain(order=1) |> fit("aab", smooth=1) |> next("b")
     {a: 0.6, b: 0.4}
     """
-    options = FitOptions(
-        seed,
-        skip,
-        iterations,
-        tolerance,
-        restarts,
-        smooth,
-        symbols,
-        end,
-        states,
-        labels,
-        method,
-        fixed,
-        final,
-        prior,
-    )
+    given: dict[str, Any] = {"seed": seed, "smooth": smooth, "symbols": symbols}
+    given |= {"end": end, "final": final, "labels": labels, "prior": prior}
+    given |= {"iterations": iterations, "tolerance": tolerance, "restarts": restarts}
+    given |= {"states": states, "method": method, "fixed": fixed}
+    options = model.options_from(given | {"skip": skip} if skip else given)
     data = as_data(model, data, to_learn=True)
     if isinstance(data, Folder) and (states is not None or labels is not None):
         data = list(data)  # to line up with those, which are in memory too
-    return model._fit(data, options)  # type: ignore[return-value]
+    return model.fitted(data, options)  # type: ignore[return-value]

@@ -3,10 +3,10 @@
 from typing import Annotated, Any, Literal
 
 from mmmlang.errors import MmmError
-from mmmlang.models.hmm.hidden import Hidden
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm, hmm_from_arrays
 from mmmlang.models.hmm.trellis import Trellis
+from mmmlang.models.interfaces import HasHiddenStates, able_to
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
 from mmmlang.runtime.emissions import emission_kinds
@@ -54,12 +54,6 @@ def hmm(
     return model
 
 
-def _hidden(model: Model, name: str) -> Hidden[Any]:
-    if not isinstance(model, Hidden):
-        raise model._cannot(name)
-    return model
-
-
 @verb
 def decode(
     model: Model,
@@ -83,10 +77,10 @@ def decode(
     """
     data = as_data(model, data)
     if paths is None:
-        return _hidden(model, "decode")._decode(data, method, states)
+        return able_to("decode", HasHiddenStates, model).best_path(data, method, states)
     if method == "chainwise":
         raise MmmError('paths= needs the exact search, not method="chainwise"')
-    return _hidden(model, "decode")._several_paths(data, paths, states)
+    return able_to("decode", HasHiddenStates, model).several_paths(data, paths, states)
 
 
 @verb
@@ -99,7 +93,9 @@ def posterior(model: Model, data: Any, *, future: bool = True, states: Any = Non
     >>> parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }") |> posterior("ab")
     [[0.9, 0.1], [0.1, 0.9]]
     """
-    return _hidden(model, "posterior")._posterior(as_data(model, data), future, states)
+    return able_to("posterior", HasHiddenStates, model).state_chances(
+        as_data(model, data), future, states
+    )
 
 
 @verb
@@ -114,7 +110,7 @@ def trellis(model: Model, data: Any) -> Trellis:
     [[0.45, 0.05], [0.025, 0.225]]
     """
     if not isinstance(model, Hmm):
-        raise model._cannot("trellis")
+        raise model.cannot("trellis")
     return Trellis(
-        model.states, *model._inference(model._one(as_data(model, data), "data")).trellis()
+        model.states, *model.inference(model.encoder.one(as_data(model, data), "data")).trellis()
     )

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from mmmlang import limits
 from mmmlang.errors import MmmError
+from mmmlang.models.interfaces import HasTables, able_to
 from mmmlang.models.mixture.coupled import Coupled
 from mmmlang.models.mixture.coupling import UntrainedCoupled, coupled_from
 from mmmlang.models.mixture.factorial import UntrainedFactorial
 from mmmlang.models.mixture.mixed import UntrainedMixed
-from mmmlang.models.mixture.observed import Observed
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
 from mmmlang.values.arguments import End, Positive, items, refuse_others, whole
@@ -94,6 +94,4 @@ def influence(
     >>> influence(parse("mixed m { [a b] lag 1 = 1 { :{a=1} } lag 2 = 2 { } }"), "ab").lag1
     [0.5, 0]
     """
-    if not isinstance(model, Observed | Coupled):
-        raise model._cannot("influence")
-    return model._influence(as_data(model, data), method)
+    return able_to("influence", HasTables, model).table_influence(as_data(model, data), method)

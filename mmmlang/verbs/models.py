@@ -20,7 +20,8 @@ def parse(source: str) -> Weighted[Any]:
     """
     from mmmlang.compiler.declarations import compile_model  # Lark is slow to import
 
-    return model_of(compile_model(Source("<string>", source)))
+    model: Weighted[Any] = model_of(compile_model(Source("<string>", source)))
+    return model
 
 
 @verb

@@ -23,7 +23,7 @@ from mmmlang.verbs.models import chain
 
 DRAWN = Limit(2_000, "synthetic hands of each gesture")
 
-MODELS.update(hmm=hmm, chain=chain, mixed=mixed)
+MODELS.update(hmm=hmm, chain=chain, mixed=mixed)  # type: ignore[has-type]
 
 
 def _chosen(classes: Any, known: list[Any]) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from mmmlang.errors import MmmError
-from mmmlang.models.hmm.hidden import Hidden
+from mmmlang.models.interfaces import HasHiddenStates
 from mmmlang.models.model import Model
 from mmmlang.models.requests import Arrival
 from mmmlang.registry import verb
@@ -27,7 +27,7 @@ def next_(model: Model, history: Any = None, *, order: Any = None) -> Record:
     >>> parse("[a b] :{a=3|b=1} a:{b=1}") |> next(["a"], order=0.5)
     {a: 0.375, b: 0.625}
     """
-    return Record(model._next(history, order))
+    return Record(model.next_chances(history, order))
 
 
 @verb
@@ -49,11 +49,11 @@ def score(
     >>> parse("[a b] :{a=1|b=1}") |> score("ab") |> exp()
     0.25
     """
-    if states is not None and isinstance(model, Hidden) and order is None:
-        scores = model._scores_with(as_data(model, data), skip, states).log_likelihood
+    if states is not None and isinstance(model, HasHiddenStates) and order is None:
+        scores = model.scores_with(as_data(model, data), skip, states).log_likelihood
     else:
         refuse_others({"states": states}, (), model.noun)
-        scores = model._all_scores(as_data(model, data), skip, order).log_likelihood
+        scores = model.all_scores(as_data(model, data), skip, order).log_likelihood
     return scores if each else float(scores.sum())
 
 
@@ -74,7 +74,7 @@ def entropy(
     >>> parse("[a b c d] :{a=1|b=1|c=1|d=1}") |> entropy("abba")
     2
     """
-    scored = model._all_scores(as_data(model, data), skip, order)
+    scored = model.all_scores(as_data(model, data), skip, order)
     scores, steps = scored.log_likelihood, scored.count_steps()
     if each:
         return 0.0 - scores / np.where(steps > 0, steps, np.nan) / math.log(base)
@@ -92,7 +92,7 @@ def stationary(model: Model, *, after: Any = None, order: Any = None) -> Record:
     >>> parse("[a b] a:{a=1|b=1} b:{a=1}") |> stationary() |> round(3)
     {a: 0.667, b: 0.333}
     """
-    return Record(model._stationary(after, order))
+    return Record(model.long_run_shares(after, order))
 
 
 @verb
@@ -105,4 +105,4 @@ def reach(model: Model, target: Any, *, after: Any = None, order: Any = None) ->
     >>> parse("[a b] a:{a=3|b=1}") |> reach("b", after=["a"])
     {probability: 1, steps: 4}
     """
-    return model._reach(target, after, order)
+    return model.arrival(target, after, order)

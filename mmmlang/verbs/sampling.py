@@ -47,7 +47,7 @@ def sample(
     """
     options = SampleOptions(seed, after, order, states)
     if pin is None:
-        drawn = model._sample(n, count, options)
+        drawn = model.drawn(n, count, options)
     else:
         from mmmlang.models.pinning import sample_pinned
 
@@ -74,7 +74,7 @@ def stream(
     >>> stream(parse("[a b] :{a=1} a:{b=1} b:{a=1}"))[:3]
     ["a", "b", "a"]
     """
-    return Stream.of(model._feed(SampleOptions(seed, after, order, states)), order)
+    return Stream.of(model.feed(SampleOptions(seed, after, order, states)), order)
 
 
 @verb
@@ -92,7 +92,7 @@ def blend(a: Model, b: Model, amount: Any) -> Model:
     from mmmlang.models.chain.blending import Morph, blended
 
     if not isinstance(a, Chain) or not isinstance(b, Chain):
-        raise (b if isinstance(a, Chain) else a)._cannot("blend")
+        raise (b if isinstance(a, Chain) else a).cannot("blend")
     if not is_sequence(amount) and not isinstance(amount, tuple):
         return blended(a, b, [_fraction(amount, "amount")])[0]
     if not (amounts := [_fraction(each, "each amount") for each in items(amount, "amount")]):

@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 import mmmlang as mmm
-from mmmlang.ir.stored import STORED
+from mmmlang.ir.stored import stored_kinds
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NEAR, FAR = stats.multivariate_normal([0, 0], [[2, 1], [1, 2]]), stats.multivariate_normal([5, 5])
@@ -61,7 +61,7 @@ def contents(path):
 
 def test_every_kind_of_node_is_in_some_file():
     headers = "".join(contents(path)[0] for path in FIXTURES.glob("*.npz"))
-    assert [kind for kind in STORED if f'"kind": "{kind}"' not in headers] == []
+    assert [kind for kind in stored_kinds() if f'"kind": "{kind}"' not in headers] == []
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from chain_oracle import assert_frequencies, random_oracle
 
 import mmmlang as mmm
 from mmmlang import limits
-from mmmlang.runtime.process import trellis as trellis
+from mmmlang.runtime.process import lattice
 
 STICKY = "[a b] :{a=1|b=1} a:{a=9|b=1} b:{a=1|b=1}"
 MIXED = """mixed m %s { [a b c]
@@ -229,8 +229,8 @@ def test_a_path_of_vanishing_probability_is_still_found(both_ways):
 
 
 def test_edges_do_not_grow_with_length(monkeypatch):
-    sizes, original = [], trellis.Trellis
-    monkeypatch.setattr(trellis, "Trellis", lambda *f: sizes.append(len(f[6])) or original(*f))
+    sizes, original = [], lattice.Lattice
+    monkeypatch.setattr(lattice, "Lattice", lambda *f: sizes.append(len(f[6])) or original(*f))
     for n in (100, 50_000):
         assert mmm.parse(STICKY).sample(n, pin={0: "b", -1: "b"}, seed=1)[-1] == "b"
     assert sizes[0] == sizes[1] < 10

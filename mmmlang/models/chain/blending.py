@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.data.symbols import history_of
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints, log_of, owners_of, read_only
@@ -45,8 +44,8 @@ def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
     values = (*first.values, *(second.values[i] for i in added))
     alphabet = Alphabet(values, None, {**first.written, **written})
     sources = [
-        Ingredient(a.ir, a._table, np.arange(len(first))),
-        Ingredient(b.ir, b._table, places),
+        Ingredient(a.ir, a.table, np.arange(len(first))),
+        Ingredient(b.ir, b.table, places),
     ]
     both = on_same_keys(sources, len(alphabet))
     takes_part = [min(amounts) < 1, max(amounts) > 0]
@@ -76,15 +75,15 @@ class Morph(Model):
     noun = "a blend that changes by step"
 
     def __init__(self, a: Chain, b: Chain, amounts: Floats) -> None:
-        self._chains, self._amounts = blended(a, b, [0.0, 1.0]), amounts
+        self.chains, self._amounts = blended(a, b, [0.0, 1.0]), amounts
 
     @property
     def symbols(self) -> list[Value]:
-        return self._chains[0].symbols
+        return self.chains[0].symbols
 
     @property
     def order(self) -> int:
-        return self._chains[0].order
+        return self.chains[0].order
 
     @property
     def amounts(self) -> Floats:
@@ -95,37 +94,37 @@ class Morph(Model):
         steps = counted(len(self._amounts), "step")
         return f"a blend of two chains, from {first:g} to {last:g} over {steps}"
 
-    def _cannot(self, verb: str) -> MmmError:
+    def cannot(self, verb: str) -> MmmError:
         hint = "blend() with one number gives an ordinary chain"
-        return MmmError(super()._cannot(verb).message, hint=hint)
+        return MmmError(super().cannot(verb).message, hint=hint)
 
-    def _shares(self, step: int) -> tuple[float, float]:
+    def shares_at(self, step: int) -> tuple[float, float]:
         amount = float(self._amounts[min(step, len(self._amounts) - 1)])
         return 1 - amount, amount
 
-    def _belief(self, history: Any, order: Any, name: str = "after") -> Belief:
-        _refuse_missing(history_of(history, self._chains[0].ir.alphabet, name))
-        return self._chains[0]._belief(history, order, name)
+    def belief(self, history: Any, order: Any, name: str = "after") -> Belief:
+        _refuse_missing(self.chains[0].steps_in(history, name))
+        return self.chains[0].belief(history, order, name)
 
-    def _next(self, history: Any, order: Any) -> dict[Any, Any]:
-        steps = history_of(history, self._chains[0].ir.alphabet, "history")
+    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
+        steps = self.chains[0].steps_in(history, "history")
         _refuse_missing(steps)
-        keep, take = self._shares(len(steps))
-        a, b = (chain._next(history, order) for chain in self._chains)
+        keep, take = self.shares_at(len(steps))
+        a, b = (chain.next_chances(history, order) for chain in self.chains)
         return {value: keep * a[value] + take * b[value] for value in a}
 
-    def _scores(self, data: Any, skip: int, order: Any) -> Scores:
-        chain = self._chains[0]
-        data, orders = chain._encoded(data)[0], chain._chances(order, "score")
+    def scores(self, data: Any, skip: int, order: Any) -> Scores:
+        chain = self.chains[0]
+        data, orders = chain.encoder.encode(data)[0], chain.order_chances(order, "score")
         _refuse_missing(data.steps)
         data = closed(data, chain.ir.end, chain.ir.final)
-        a, b = (chain_scoring.step_chances(c._table, False, orders, data) for c in self._chains)
+        a, b = (chain_scoring.step_chances(c.table, False, orders, data) for c in self.chains)
         steps = np.arange(len(a)) - data.offsets[owners_of(data.offsets)]
         amounts = self._amounts.take(steps, mode="clip")
         logs = np.where(steps < skip, 0.0, log_of((1 - amounts) * a + amounts * b))
         return scores_of(data.sums(logs), data, skip)
 
-    def _symbols(
+    def drawn_symbols(
         self,
         belief: Belief,
         orders: Orders,
@@ -138,29 +137,29 @@ class Morph(Model):
         feeds = (_MorphFeed(self, belief, orders, step, rng) for _ in range(count))
         return [np.fromiter(itertools.islice(feed.one_sequence(), n), int) for feed in feeds]
 
-    def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
+    def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         options.allow(self.noun, "order")
-        chain, draws = self._chains[0].ir, 1 if count is None else count
+        chain, draws = self.chains[0].ir, 1 if count is None else count
         can_stop = chain.end is not None or bool(chain.final)
         limits.SAMPLE.check(draws * (1 if can_stop else max(n, 1)))
         belief, orders = (
-            self._belief(options.after, options.order),
+            self.belief(options.after, options.order),
             Orders(options.order, self.order),
         )
         longest = min(n, limits.SAMPLE.most)
-        drawn: Any = self._symbols(belief, orders, 0, longest, draws, generator(options.seed))
+        drawn: Any = self.drawn_symbols(belief, orders, 0, longest, draws, generator(options.seed))
         if not can_stop:
             drawn = chain.alphabet.values_of(np.array(drawn, np.int64).reshape(draws, n))
         else:
             drawn = list(
-                map(values_without(chain.alphabet.array, self._chains[0]._table.end).take, drawn)
+                map(values_without(chain.alphabet.array, self.chains[0].table.end).take, drawn)
             )
         return drawn[0] if count is None else drawn
 
-    def _feed(self, options: SampleOptions) -> Feed:
+    def feed(self, options: SampleOptions) -> Feed:
         options.allow(self.noun, "order")
         belief, orders = (
-            self._belief(options.after, options.order),
+            self.belief(options.after, options.order),
             Orders(options.order, self.order),
         )
         return _MorphFeed(self, belief, orders, 0, generator(options.seed))
@@ -178,15 +177,15 @@ class _MorphFeed(Feed):
         self, morph: Morph, belief: Belief, orders: Orders, step: int, rng: np.random.Generator
     ) -> None:
         self._morph, self._rng, self._schedule = morph, rng, orders.schedule(rng)
-        table = morph._chains[0]._table
+        table = morph.chains[0].table
         start = belief.contexts[draw_one(belief.weights, rng)]
         restart = np.full(table.order, table.end, np.int32)
-        self._walks = [Walk(chain._sampler, start, restart, rng) for chain in morph._chains]
+        self._walks = [Walk(chain.sampler, start, restart, rng) for chain in morph.chains]
         self._steps, self._is_over = itertools.count(step), is_over(table, start)
 
     def one_sequence(self) -> Iterator[int]:
         """Up to the end symbol, or up to and with a final one."""
-        chain = self._morph._chains[0].ir
+        chain = self._morph.chains[0].ir
         for symbol in () if self._is_over else self.symbols():
             if symbol != chain.end:
                 yield symbol
@@ -195,14 +194,14 @@ class _MorphFeed(Feed):
 
     def symbols(self) -> Iterator[int]:
         for step in self._steps:
-            chosen = int(self._rng.random() < self._morph._shares(step)[1])
+            chosen = int(self._rng.random() < self._morph.shares_at(step)[1])
             symbol = self._walks[chosen].take(1, self._schedule.take(1))[0]
             self._walks[1 - chosen].context[:] = self._walks[chosen].context
             yield int(symbol)
 
     def take(self, count: int) -> list[Any]:
         """Only one value, so that none has to be taken back when the order changes."""
-        return [self._morph._chains[0].ir.alphabet.values[next(self.symbols())]]
+        return [self._morph.chains[0].ir.alphabet.values[next(self.symbols())]]
 
     def reorder(self, order: Any, unused: int) -> None:
         self._schedule = Orders(order, self._morph.order).schedule(self._rng)

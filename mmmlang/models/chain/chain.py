@@ -7,25 +7,30 @@ from typing import Any
 import numpy as np
 
 from mmmlang import limits
+from mmmlang.data.encoders import Encoder, SymbolEncoder
 from mmmlang.data.folders import Parsed, learn_symbols
 from mmmlang.data.symbols import (
     by_value,
-    encode,
-    history_of,
     no_data,
-    refuse_inner_end,
-    require_same_symbols,
-    tokens_of,
     wanted_symbols,
 )
-from mmmlang.ir.arrays import Array, Floats, read_only
+from mmmlang.ir.arrays import Array, Floats, Ints, read_only
 from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.values import Value
 from mmmlang.models.chain.orders import Orders
 from mmmlang.models.chain.sampling import ChainFeed, sample_chain
 from mmmlang.models.finals import final_symbols, refuse_leaving
+from mmmlang.models.kinds import holds
 from mmmlang.models.model import Untrained, Weighted
-from mmmlang.models.requests import Arrival, FitOptions, SampleOptions, Scores, Training, scores_of
+from mmmlang.models.requests import (
+    Arrival,
+    EndOptions,
+    FinalOptions,
+    SampleOptions,
+    Scores,
+    Training,
+    scores_of,
+)
 from mmmlang.runtime.chains import scoring as chain_scoring
 from mmmlang.runtime.chains.contexts import Belief, Successors, forgets_unmatched, reachable
 from mmmlang.runtime.chains.counting import Corpus, closed, count_rules, one_corpus, padded_corpus
@@ -34,6 +39,7 @@ from mmmlang.runtime.chains.table import ChainTable, chain_table
 from mmmlang.runtime.chains.walk import Sampler
 from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.sequences import Sequences
+from mmmlang.values.fields import internal
 from mmmlang.values.operators import native
 from mmmlang.values.seeds import generator
 from mmmlang.values.stream import Feed
@@ -41,9 +47,12 @@ from mmmlang.values.stream import Feed
 _COUNTED = Training(read_only(np.zeros(0)), converged=True)  # counting takes no iterations
 
 
+@holds("chain")
 class Chain(Weighted[ChainIR]):
+    fit_options = FinalOptions
+    noun_in_fit = "a chain that has rules"
     noun = "a chain"
-    _seconds_to_fit_a_step = 1e-7
+    seconds_to_fit_a_step = 1e-7
 
     @property
     def symbols(self) -> list[Value]:
@@ -63,7 +72,7 @@ class Chain(Weighted[ChainIR]):
     @property
     def start(self) -> Floats:
         """The distribution of the first symbol."""
-        return chain_scoring.forecast(self._table, self._chances(None), self._belief(None, None))
+        return chain_scoring.forecast(self.table, self.order_chances(None), self.belief(None, None))
 
     @cached_property
     def transitions(self) -> Floats:
@@ -71,12 +80,12 @@ class Chain(Weighted[ChainIR]):
         shape = (len(self.ir.alphabet),) * (max(self.order, 1) + 1)
         limits.DENSE.check(shape[0] ** len(shape) * len(shape), "next() gives one row at a time")
         windows = np.indices(shape, np.int32).reshape(len(shape), -1).T
-        contexts = windows[:, len(shape) - 1 - self._table.order : -1]
+        contexts = windows[:, len(shape) - 1 - self.table.order : -1]
         if self.ir.end is not None:  # nothing before an end symbol counts
             ended = np.logical_or.accumulate(contexts[:, ::-1] == self.ir.end, axis=1)[:, ::-1]
             contexts = np.where(ended, self.ir.end, contexts)
         return read_only(
-            chain_scoring.chances_after(self._table, contexts, windows[:, -1]).reshape(shape)
+            chain_scoring.chances_after(self.table, contexts, windows[:, -1]).reshape(shape)
         )
 
     @property
@@ -84,24 +93,24 @@ class Chain(Weighted[ChainIR]):
         """Every non-zero weight as written or counted, in the order that they print."""
         return read_only(self.ir.rules.weights)
 
-    @cached_property
-    def _table(self) -> ChainTable:
+    @internal
+    def table(self) -> ChainTable:
         return chain_table(self.ir)
 
-    @cached_property
-    def _sampler(self) -> Sampler:
-        return Sampler(self._table)
+    @internal
+    def sampler(self) -> Sampler:
+        return Sampler(self.table)
 
-    @cached_property
-    def _forgets(self) -> bool:
-        return forgets_unmatched(self.ir.rules, self._table)
+    @internal
+    def forgets(self) -> bool:
+        return forgets_unmatched(self.ir.rules, self.table)
 
-    def _title(self) -> str:
+    def title(self) -> str:
         return (
             f"chain(order={self.order})" if self.ir.name in (None, "learned") else str(self.ir.name)
         )
 
-    def _chances(self, order: Any, verb: str = "") -> Floats:
+    def order_chances(self, order: Any, verb: str = "") -> Floats:
         return self._orders(order).steady_chances(verb)
 
     def _orders(self, order: Any) -> Orders:
@@ -111,43 +120,45 @@ class Chain(Weighted[ChainIR]):
     def _own_order(self) -> Orders:
         return Orders(None, self.order)
 
-    def _belief(self, history: Any, order: Any, name: str = "after") -> Belief:
-        steps = history_of(history, self.ir.alphabet, name)
-        forgets = bool(steps.min(initial=0) < 0) and self._forgets
+    def belief(self, history: Any, order: Any, name: str = "after") -> Belief:
+        steps = self.steps_in(history, name)
+        forgets = bool(steps.min(initial=0) < 0) and self.forgets
         chances = self._orders(order).first_chances()
-        return chain_scoring.belief_after(self._table, forgets, chances, steps)
+        return chain_scoring.belief_after(self.table, forgets, chances, steps)
 
-    def _encoded(self, data: Any) -> tuple[Sequences, bool]:
-        tokens = tokens_of(data)
-        sequences = encode(tokens, self.ir.alphabet)
-        refuse_inner_end(sequences, self.ir.alphabet, self.ir.end)
-        return sequences, tokens.single
+    @internal
+    def encoder(self) -> Encoder:
+        return SymbolEncoder(self.ir.alphabet, self.ir.end)
 
-    def _fit(self, data: Any, options: FitOptions) -> "Chain":
+    def steps_in(self, history: Any, name: str) -> Ints:
+        if history is None:
+            return np.zeros(0, np.int32)
+        return self.encoder.history(history, name).steps
+
+    def fitted(self, data: Any, options: FinalOptions) -> "Chain":
         from mmmlang.runtime.chains.refitting import refit
 
-        options.allow("a chain that has rules", "final")
-        require_same_symbols(options.symbols, self.ir.alphabet)
+        self.encoder.require_symbols(options.symbols)
         finds = not (self.ir.final or self.ir.smooth or options.smooth)
         final = final_symbols(options.final, self.ir.alphabet, self.ir.end, finds)
         old = self if options.final is None else Chain(replace(self.ir, final=final or ()))
 
         def encoded(batch: Any) -> Sequences:
-            sequences = self._encoded(batch)[0]
+            sequences = self.encoder.encode(batch)[0]
             refuse_leaving(sequences, old.ir.alphabet, old.ir.final)
             return sequences
 
         shards = Parsed(data).shards(encoded)
-        ir = refit(old.ir, old._table, shards, options.skip, options.smooth, final is None)
+        ir = refit(old.ir, old.table, shards, options.skip, options.smooth, final is None)
         if ir is None:
             raise no_data(options.skip)
         return Chain(ir, _COUNTED)
 
-    def _scores(self, data: Any, skip: int, order: Any) -> Scores:
-        sequences = closed(self._encoded(data)[0], self.ir.end, self.ir.final)
-        forgets = bool((sequences.steps < 0).any()) and self._forgets
+    def scores(self, data: Any, skip: int, order: Any) -> Scores:
+        sequences = closed(self.encoder.encode(data)[0], self.ir.end, self.ir.final)
+        forgets = bool((sequences.steps < 0).any()) and self.forgets
         chances = chain_scoring.step_chances(
-            self._table, forgets, self._chances(order, "score"), sequences
+            self.table, forgets, self.order_chances(order, "score"), sequences
         )
         if skip:
             chances[~sequences.after_skip(skip)] = 1.0
@@ -155,15 +166,15 @@ class Chain(Weighted[ChainIR]):
             logs = np.log(chances, out=chances)
         return scores_of(sequences.sums(logs), sequences, skip)
 
-    def _next(self, history: Any, order: Any) -> dict[Any, Any]:
-        belief = self._belief(history, order, "history")
+    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
+        belief = self.belief(history, order, "history")
         chances = self._orders(order).first_chances()
-        return by_value(self.ir.alphabet, chain_scoring.forecast(self._table, chances, belief))
+        return by_value(self.ir.alphabet, chain_scoring.forecast(self.table, chances, belief))
 
-    def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
+    def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         return self._sample_as(self.ir.alphabet.array, n, count, options)
 
-    def _sample_as_written(self, n: int, order: float, seed: int | None) -> Any:
+    def sample_as_written(self, n: int, order: float, seed: int | None) -> Any:
         """A sample as text, with each number as its source spells it."""
         alphabet = self.ir.alphabet
         texts = [alphabet.written.get(i) or str(value) for i, value in enumerate(alphabet.values)]
@@ -174,32 +185,32 @@ class Chain(Weighted[ChainIR]):
         options.allow(self.noun, "order")
         rows = 1 if count is None else count
         limits.SAMPLE.check(rows * (max(n, 1) if self.ir.end is None and not self.ir.final else 1))
-        belief, orders = self._belief(options.after, options.order), self._orders(options.order)
+        belief, orders = self.belief(options.after, options.order), self._orders(options.order)
         longest = min(n, limits.SAMPLE.most)
         drawn = sample_chain(
-            self._sampler, values, belief, orders, longest, rows, generator(options.seed)
+            self.sampler, values, belief, orders, longest, rows, generator(options.seed)
         )
         return drawn[0] if count is None else drawn
 
-    def _feed(self, options: SampleOptions) -> Feed:
+    def feed(self, options: SampleOptions) -> Feed:
         options.allow(self.noun, "order")
         values = np.fromiter(self.ir.alphabet.values, object, len(self.ir.alphabet))
-        belief = self._belief(options.after, options.order)
+        belief = self.belief(options.after, options.order)
         return ChainFeed(
-            self._sampler, values, belief, options.order, self.order, generator(options.seed)
+            self.sampler, values, belief, options.order, self.order, generator(options.seed)
         )
 
     def _reachable(self, after: Any, order: Any, verb: str) -> Successors:
-        chances = self._chances(order, verb)
-        return reachable(self._table, self._forgets, chances, self._belief(after, order))
+        chances = self.order_chances(order, verb)
+        return reachable(self.table, self.forgets, chances, self.belief(after, order))
 
-    def _stationary(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import symbol_shares
 
         shares = symbol_shares(self._reachable(after, order, "stationary"), len(self.ir.alphabet))
         return by_value(self.ir.alphabet, shares)
 
-    def _reach(self, target: Any, after: Any, order: Any) -> Arrival:
+    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
         from mmmlang.runtime.process.long_run import symbol_arrival
 
         wanted = wanted_symbols(native(target), self.ir.alphabet)
@@ -207,14 +218,15 @@ class Chain(Weighted[ChainIR]):
 
 
 class UntrainedChain(Untrained):
-    _seconds_to_fit_a_step = Chain._seconds_to_fit_a_step
+    fit_options = EndOptions
+    noun_in_fit = "a chain"
+    seconds_to_fit_a_step = Chain.seconds_to_fit_a_step
 
     def __init__(self, order: int, end: Value | None) -> None:
         super().__init__("chain", order=order, end=end)
         self._order, self._end = order, end
 
-    def _fit(self, data: Any, options: FitOptions) -> Chain:
-        options.allow("a chain", "end", "final")
+    def fitted(self, data: Any, options: EndOptions) -> Chain:
         alphabet, end, shards = learn_symbols(
             data, options.symbols, self._end if options.end is None else options.end
         )

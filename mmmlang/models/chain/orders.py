@@ -58,7 +58,7 @@ class Orders:
         """The probability of each whole order at the first step."""
         if self._driver is None:
             return self.chances(self.cycle[0])
-        first = self._driver._next(None, None)
+        first = self._driver.next_chances(None, None)
         return np.asarray(
             sum(p * self.chances(self._by_value[value]) for value, p in first.items())
         )
@@ -77,13 +77,13 @@ class Orders:
     def schedule(self, rng: np.random.Generator) -> "Schedule":
         if self._driver is None:
             return Schedule(self.cycle, None, rng)
-        feed = self._driver._feed(SampleOptions(int(rng.spawn(1)[0].integers(1 << 62))))
+        feed = self._driver.feed(SampleOptions(int(rng.spawn(1)[0].integers(1 << 62))))
         return Schedule(self.cycle, map(self._by_value.__getitem__, Stream.of(feed, None)), rng)
 
 
 def _values_of(driver: Model) -> tuple[Any, ...]:
     if not isinstance(driver, Weighted):
-        raise driver._cannot("sample")
+        raise driver.cannot("sample")
     alphabet = getattr(driver.ir, "alphabet", None)
     if alphabet is None or getattr(driver.ir, "end", None) is not None:
         raise MmmError("the model that gives the order must give one symbol per step, without end")

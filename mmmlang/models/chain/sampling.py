@@ -105,7 +105,7 @@ class ChainFeed(Feed):
         rng: np.random.Generator,
     ) -> None:
         table = sampler.table
-        self._values, self._rng, self._table, self._highest = values, rng, table, highest
+        self._values, self._rng, self.table, self._highest = values, rng, table, highest
         self._restart = np.full(table.order, table.end, np.int32)
         self._walk = Walk(
             sampler, belief.contexts[draw_one(belief.weights, rng)], self._restart, rng
@@ -123,7 +123,7 @@ class ChainFeed(Feed):
         self._schedule = Orders(order, self._highest).schedule(self._rng)
         if unused:
             used = self._latest[: len(self._latest) - unused]
-            ended = _stops(self._table, used)
+            ended = _stops(self.table, used)
             past = (self._restart, used[ended[-1] + 1 :]) if len(ended) else (self._before, used)
             history = np.concatenate(past)
             self._walk.context[:] = history[len(history) - width :]

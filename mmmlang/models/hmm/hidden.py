@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mmmlang.data.folders import Parsed
+from mmmlang.data.encoders import Encoder
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.models.model import IR, Weighted
@@ -16,19 +16,20 @@ from mmmlang.runtime.hidden.inference import Inference
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.values.arguments import refuse_others
-from mmmlang.values.fields import HasFields
+from mmmlang.values.fields import HasFields, internal
 from mmmlang.values.record import Record
 from mmmlang.values.table import Table
 
 
 class Hidden(Weighted[IR]):
     noun = "a hidden Markov model"
+    is_hidden = True
 
-    def _encoded(self, data: Any, name: str = "data") -> tuple[Sequences, bool]:
-        """The data as the emitter takes it, and whether it was one sequence."""
+    @internal
+    def encoder(self) -> Encoder:
         raise NotImplementedError
 
-    def _engine(self) -> tuple[Dynamics, Emitter]:
+    def engine(self) -> tuple[Dynamics, Emitter]:
         raise NotImplementedError
 
     def _path_of(self, path: Ints, log_joint: float) -> Any:
@@ -39,15 +40,15 @@ class Hidden(Weighted[IR]):
         """Probabilities over the engine's states, on the last axis, as users see them."""
         raise NotImplementedError
 
-    def _by_state(self, shares: Floats) -> Record:
+    def by_state(self, shares: Floats) -> Record:
         """One distribution over the engine's states, as state -> probability."""
         raise NotImplementedError
 
-    def _forecast(self, predicted: Floats) -> dict[Any, Any]:
+    def observation_chances(self, predicted: Floats) -> dict[Any, Any]:
         """What `next` gives when the next step's states have this distribution."""
         raise NotImplementedError
 
-    def _one_step(self, observation: Any) -> Any:
+    def as_one_step(self, observation: Any) -> Any:
         """One observation as data."""
         return [observation]
 
@@ -55,36 +56,30 @@ class Hidden(Weighted[IR]):
         refuse_others({"states": states}, (), self.noun)
         return None
 
-    def _inference(self, data: Sequences, states: Any = None) -> Inference:
-        return Inference(*self._engine(), data, self._known(states, data))
-
-    def _one(self, data: Any, name: str) -> Sequences:
-        sequences, single = self._encoded(data, name)
-        if not single:
-            raise MmmError(f"{name} must be one sequence here, not several")
-        return sequences
+    def inference(self, data: Sequences, states: Any = None) -> Inference:
+        return Inference(*self.engine(), data, self._known(states, data))
 
     def _to_score(self, data: Any) -> tuple[tuple[Dynamics, Emitter], Sequences]:
-        sequences = self._encoded(data)[0]
-        return self._engine(), sequences
+        sequences = self.encoder.encode(data)[0]
+        return self.engine(), sequences
 
-    def _scores(self, data: Any, skip: int, order: Any) -> Scores:
+    def scores(self, data: Any, skip: int, order: Any) -> Scores:
         refuse_others({"order": order}, (), self.noun)
-        return self._scores_with(data, skip, None)
+        return self.scores_with(data, skip, None)
 
-    def _comparable_scores(self, data: Any, skip: int) -> Scores:
+    def comparable_scores(self, data: Any, skip: int) -> Scores:
         """A rounded measurement is scored as an interval, or narrow states would gain by it."""
-        dynamics, emitter = self._engine()
+        dynamics, emitter = self.engine()
         if not isinstance(emitter, Normal):
-            return self._all_scores(data, skip, None)
-        shards = Shards(Parsed(data).shards(lambda batch: self._encoded(batch)[0]))
+            return self.all_scores(data, skip, None)
+        shards = Shards(self.encoder.shards(data))
         engine = dynamics, emitter.for_intervals(shards.sample.data.steps)
         each = (self._scores_by(engine, shard.data, skip, None) for shard in shards)
         parts = ((scores.log_likelihood, scores.count_steps()) for scores in each)
         logs, steps = map(np.concatenate, zip(*parts, strict=True))
         return Scores(logs, lambda: steps)
 
-    def _scores_with(self, data: Any, skip: int, states: Any) -> Scores:
+    def scores_with(self, data: Any, skip: int, states: Any) -> Scores:
         return self._scores_by(*self._to_score(data), skip, states)
 
     def _scores_by(
@@ -100,32 +95,32 @@ class Hidden(Weighted[IR]):
             scores[sequences.lengths <= skip] = 0.0
         return scores_of(scores, sequences, skip)
 
-    def _next(self, history: Any, order: Any) -> dict[Any, Any]:
+    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
         refuse_others({"order": order}, (), self.noun)
-        dynamics = self._engine()[0]
+        dynamics = self.engine()[0]
         if is_empty(history):
-            return self._forecast(dynamics.start)
-        ahead = self._inference(self._one(history, "history")).predicted()[1]
-        return self._forecast(np.exp(ahead[: dynamics.states]))
+            return self.observation_chances(dynamics.start)
+        ahead = self.inference(self.encoder.history(history, "history")).predicted()[1]
+        return self.observation_chances(np.exp(ahead[: dynamics.states]))
 
-    def _filtered(self, history: Any) -> Floats | None:
+    def filtered(self, history: Any) -> Floats | None:
         """P(state at the last step | history), if there is a last step."""
         if is_empty(history):
             return None
-        shares = self._inference(self._one(history, "after")).posteriors(future=False)
+        shares = self.inference(self.encoder.history(history, "after")).posteriors(future=False)
         return shares[-1] if len(shares) else None
 
-    def _decode(self, data: Any, method: str | None, states: Any) -> Any:
-        sequences, single = self._encoded(data)
-        return self._paths(*self._inference(sequences, states).best_paths(), sequences, single)
+    def best_path(self, data: Any, method: str | None, states: Any) -> Any:
+        sequences, single = self.encoder.encode(data)
+        return self._paths(*self.inference(sequences, states).best_paths(), sequences, single)
 
     def _paths(self, path: Ints, scores: Floats, data: Sequences, single: bool) -> Any:
         paths = [self._path_of(*each) for each in zip(data.cut(path), scores.tolist(), strict=True)]
         return paths[0] if single else paths
 
-    def _several_paths(self, data: Any, count: int, states: Any) -> Any:
-        sequences, single = self._encoded(data)
-        inference = self._inference(sequences, states)
+    def several_paths(self, data: Any, count: int, states: Any) -> Any:
+        sequences, single = self.encoder.encode(data)
+        inference = self.inference(sequences, states)
         tables = []
         for paths, joint, score in zip(
             *inference.several_paths(count), inference.scores(), strict=True
@@ -136,9 +131,9 @@ class Hidden(Weighted[IR]):
             )
         return tables[0] if single else tables
 
-    def _posterior(self, data: Any, future: bool, states: Any) -> Any:
-        sequences, single = self._encoded(data)
-        shares = self._inference(sequences, states).posteriors(future)
+    def state_chances(self, data: Any, future: bool, states: Any) -> Any:
+        sequences, single = self.encoder.encode(data)
+        shares = self.inference(sequences, states).posteriors(future)
         return (
             self._shares_of(shares)
             if single
@@ -171,7 +166,7 @@ class Filter(HasFields):
 
     def __init__(self, model: Hidden[Any]) -> None:
         self._model = model
-        self._ahead = model._engine()[0].log_start
+        self._ahead = model.engine()[0].log_start
         self._log_likelihood = 0.0
 
     @property
@@ -187,13 +182,17 @@ class Filter(HasFields):
 
         An impossible observation is refused, and leaves the filter as it was.
         """
-        step, single = self._model._encoded(self._model._one_step(observation), "the observation")
+        step, single = self._model.encoder.encode_history(
+            self._model.as_one_step(observation), "the observation"
+        )
         if not single or len(step.steps) != 1:
             raise MmmError("update() takes one observation at a time")
-        score, now, self._ahead = self._model._inference(step).one_step(self._ahead)
+        score, now, self._ahead = self._model.inference(step).one_step(self._ahead)
         self._log_likelihood += score
-        return self._model._by_state(now)
+        return self._model.by_state(now)
 
     def next(self) -> Record:
         """The forecast of the next observation."""
-        return Record(self._model._forecast(np.exp(self._ahead[: self._model._engine()[0].states])))
+        return Record(
+            self._model.observation_chances(np.exp(self._ahead[: self._model.engine()[0].states]))
+        )

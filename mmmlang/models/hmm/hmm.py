@@ -2,20 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mmmlang import limits
+from mmmlang.data.encoders import Encoder, NumberEncoder, SymbolEncoder
 from mmmlang.data.folders import Parsed
 from mmmlang.data.numbers import NumberReader
 from mmmlang.data.symbols import (
     by_value,
     codes_of,
-    encode,
-    lone_value_listed,
-    require_same_symbols,
     tokens_of,
     wanted_symbols,
 )
@@ -25,9 +22,10 @@ from mmmlang.ir.hmm import HmmIR
 from mmmlang.ir.mixture import TableIR
 from mmmlang.ir.values import Value
 from mmmlang.models.hmm.hidden import Hidden, by_sequence
-from mmmlang.models.hmm.training import baum_welch, known_states, with_states
+from mmmlang.models.hmm.training import HmmOptions, baum_welch, known_states, with_states
+from mmmlang.models.kinds import holds
 from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
-from mmmlang.models.requests import Arrival, FitOptions, SampleOptions
+from mmmlang.models.requests import Arrival, SampleOptions
 from mmmlang.runtime.chains.contexts import Belief, Successors
 from mmmlang.runtime.emissions.emitter import Emitter, Recoded
 from mmmlang.runtime.emissions.families import Family, Symbols, family_of
@@ -37,13 +35,17 @@ from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.runtime.transitions.fixed import Topology
 from mmmlang.values.arguments import refuse_others
+from mmmlang.values.fields import internal
 from mmmlang.values.frames import plain_data
 from mmmlang.values.record import Record
 from mmmlang.values.seeds import generator
 from mmmlang.values.stream import Feed
 
 
+@holds("hmm")
 class Hmm(Hidden[HmmIR]):
+    fit_options = HmmOptions
+
     @property
     def states(self) -> list[Value]:
         """The states, in the order that arrays use."""
@@ -61,63 +63,61 @@ class Hmm(Hidden[HmmIR]):
 
     @property
     def start(self) -> Floats:
-        return read_only(self._dynamics.start)
+        return read_only(self.dynamics.start)
 
     @property
     def transitions(self) -> Floats:
         """From (rows) x to (columns)."""
         states = len(self.ir.states)
         limits.DENSE.check(states**2)
-        return read_only(self._dynamics.matrix[:states, :states])
+        return read_only(self.dynamics.matrix[:states, :states])
 
     @property
     def emissions(self) -> Any:
         """States x symbols; or the Poisson rates; or a record of the `means` and `variances`."""
-        if isinstance(self._family, Symbols):
-            return read_only(self._family.matrix)
-        arrays = Record({name: read_only(own) for name, own in self._family.ir.arrays.items()})
+        if isinstance(self.family, Symbols):
+            return read_only(self.family.matrix)
+        arrays = Record({name: read_only(own) for name, own in self.family.ir.arrays.items()})
         return arrays if len(arrays) > 1 else arrays.popitem()[1]
 
-    @cached_property
-    def _topology(self) -> Topology:
+    @internal
+    def topology(self) -> Topology:
         return Topology(self.ir.rules, len(self.ir.states))
 
-    @cached_property
-    def _dynamics(self) -> Dynamics:
-        return self._topology.dynamics(self._topology.rules.shares())
+    @internal
+    def dynamics(self) -> Dynamics:
+        return self.topology.dynamics(self.topology.rules.shares())
 
-    @cached_property
-    def _family(self) -> Family:
+    @internal
+    def family(self) -> Family:
         return family_of(self.ir.emissions)
 
-    @cached_property
-    def _network(self) -> Network:
+    @internal
+    def network(self) -> Network:
         """The state is variable 0, and its symbol, if it emits symbols, variable 1."""
-        mixtures, sizes = [(TableIR(0, 1, 1.0, self._topology.rules),)], [len(self.ir.states)]
+        mixtures, sizes = [(TableIR(0, 1, 1.0, self.topology.rules),)], [len(self.ir.states)]
         if self.ir.alphabet is not None:
-            mixtures.append((TableIR(0, 0, 1.0, self._family.ir.rules),))
+            mixtures.append((TableIR(0, 0, 1.0, self.family.ir.rules),))
             sizes.append(len(self.ir.alphabet))
         return network_of(mixtures, sizes)
 
-    def _title(self) -> str:
+    def title(self) -> str:
         if self.ir.name not in (None, "learned"):
             return str(self.ir.name)
-        emit = "" if self.ir.alphabet else f", {self._family.ir.settings}"
+        emit = "" if self.ir.alphabet else f", {self.family.ir.settings}"
         return f"hmm(states={len(self.ir.states)}{emit})"
 
-    def _engine(self) -> tuple[Dynamics, Emitter]:
-        return self._dynamics, self._family
+    def engine(self) -> tuple[Dynamics, Emitter]:
+        return self.dynamics, self.family
 
-    def _encoded(self, data: Any, name: str = "data") -> tuple[Sequences, bool]:
-        if (alphabet := self.ir.alphabet) is not None:
-            tokens = tokens_of(lone_value_listed(data, alphabet) if name != "data" else data, name)
-            return encode(tokens, alphabet), tokens.single
-        if name != "data" and isinstance(data, int | float | np.number):
-            data = [data]  # as a history, a number is that one step
-        return self._number_reader().measured(data, name)[:2]
+    @internal
+    def encoder(self) -> Encoder:
+        if self.ir.alphabet is not None:
+            return SymbolEncoder(self.ir.alphabet)
+        return NumberEncoder(self._number_reader())
 
     def _number_reader(self) -> NumberReader:
-        emissions = self._family.ir
+        emissions = self.family.ir
         return NumberReader(emissions.are_counts, sum(emissions.centres.shape[1:]), self.ir.columns)
 
     def _to_score(self, data: Any) -> tuple[tuple[Dynamics, Emitter], Sequences]:
@@ -126,11 +126,11 @@ class Hmm(Hidden[HmmIR]):
         if alphabet is None or not isinstance(data, np.ndarray) or data.dtype.kind not in "iu":
             return super()._to_score(data)
         tokens = tokens_of(data)
-        codes, emitter = codes_of(tokens, alphabet), self._family
+        codes, emitter = codes_of(tokens, alphabet), self.family
         as_they_are = np.array_equal(codes, np.arange(len(codes)))
-        return (self._dynamics, emitter if as_they_are else Recoded(emitter, codes)), tokens.data
+        return (self.dynamics, emitter if as_they_are else Recoded(emitter, codes)), tokens.data
 
-    def _one_step(self, observation: Any) -> Any:
+    def as_one_step(self, observation: Any) -> Any:
         """A table's row is a vector."""
         if isinstance(observation, Mapping):
             return {name: [value] for name, value in observation.items()}
@@ -148,70 +148,66 @@ class Hmm(Hidden[HmmIR]):
     def _shares_of(self, shares: Floats) -> Floats:
         return shares
 
-    def _posterior(self, data: Any, future: bool, states: Any) -> Any:
-        sequences, single = self._encoded(data)
-        return by_sequence(self._inference(sequences, states).posteriors(future), sequences, single)
+    def state_chances(self, data: Any, future: bool, states: Any) -> Any:
+        sequences, single = self.encoder.encode(data)
+        return by_sequence(self.inference(sequences, states).posteriors(future), sequences, single)
 
-    def _by_state(self, shares: Floats) -> Record:
+    def by_state(self, shares: Floats) -> Record:
         return Record(by_value(self.ir.states, shares))
 
-    def _forecast(self, predicted: Floats) -> dict[Any, Any]:
-        forecast = self._family.forecast(predicted)
+    def observation_chances(self, predicted: Floats) -> dict[Any, Any]:
+        forecast = self.family.forecast(predicted)
         return by_value(self.ir.alphabet, forecast) if self.ir.alphabet else dict(forecast)
 
-    def _fit(self, data: Any, options: FitOptions) -> "Hmm":
-        options.allow(self.noun, "states", "method", "fixed", "final")
-        if self.ir.alphabet is not None:
-            require_same_symbols(options.symbols, self.ir.alphabet)
-        else:
-            refuse_others({"symbols": options.symbols}, (), "a model that emits numbers")
+    def fitted(self, data: Any, options: HmmOptions) -> "Hmm":
+        self.encoder.require_symbols(options.symbols)
         numbers = self._number_reader() if self.ir.alphabet is None else None
-        shards = Parsed(data).shards(numbers or (lambda batch: self._encoded(batch)[0]))
-        own = Estimate(self._topology.rules.shares(), self._family)
+        shards = Parsed(data).shards(numbers) if numbers else self.encoder.shards(data)
+        own = Estimate(self.topology.rules.shares(), self.family)
         steps = with_states(shards, options.states, self.ir.states)
         columns = numbers.columns if numbers else ()
         rules, emissions, training = baum_welch(
-            self._topology, own, steps, options, self.ir.states, columns
+            self.topology, own, steps, options, self.ir.states, columns
         )
         return Hmm(replace(self.ir, rules=rules, emissions=emissions, columns=columns), training)
 
-    def _belief(self, after: Any) -> Belief:
-        if (shares := self._filtered(after)) is None:
-            return fresh_belief(self._network)
-        histories = np.tile(np.arange(len(shares))[:, None, None], len(self._network.sizes))
+    def belief(self, after: Any) -> Belief:
+        if (shares := self.filtered(after)) is None:
+            return fresh_belief(self.network)
+        histories = np.tile(np.arange(len(shares))[:, None, None], len(self.network.sizes))
         return Belief(histories, shares)
 
-    def _emitted(self, drawn: Ints, rng: np.random.Generator) -> Array:
+    def emitted(self, drawn: Ints, rng: np.random.Generator) -> Array:
         if self.ir.alphabet is not None:
             return self.ir.alphabet.values_of(drawn[..., 1])
-        values = self._family.draw(drawn[..., 0].ravel(), rng)
+        values = self.family.draw(drawn[..., 0].ravel(), rng)
         return values.reshape(drawn.shape[:-1] + values.shape[1:])
 
-    def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
+    def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         options.allow(self.noun, "states")
         rng = generator(options.seed)
-        drawn = sample_network(self._network, self._belief(options.after), n, count, rng)
-        return self._sample_of(drawn, options.states, rng.spawn(1)[0])
+        drawn = sample_network(self.network, self.belief(options.after), n, count, rng)
+        return self.sample_of(drawn, options.states, rng.spawn(1)[0])
 
-    def _sample_of(self, drawn: Ints, with_states: bool, rng: np.random.Generator) -> Any:
-        values = self._emitted(drawn, rng)
+    def sample_of(self, drawn: Ints, with_states: bool, rng: np.random.Generator) -> Any:
+        values = self.emitted(drawn, rng)
         return (values, self.ir.states.values_of(drawn[..., 0])) if with_states else values
 
-    def _feed(self, options: SampleOptions) -> Feed:
+    def feed(self, options: SampleOptions) -> Feed:
         options.allow(self.noun, "states")
         rng = generator(options.seed)
         own = rng.spawn(1)[0]
 
         def values(drawn: Ints) -> list[Any]:
-            emitted, states = (each.tolist() for each in self._sample_of(drawn, True, own))
+            emitted, states = (each.tolist() for each in self.sample_of(drawn, True, own))
             return list(zip(emitted, states, strict=True)) if options.states else emitted
 
-        return NetworkFeed(self._network, self._belief(options.after), rng, values)
+        return NetworkFeed(self.network, self.belief(options.after), rng, values)
 
     def _successors(self, after: Any, order: Any) -> Successors:
         """The states, and after them one more that stands for the present and is never entered."""
         refuse_others({"order": order}, (), self.noun)
-        dynamics, shares = self._dynamics, self._filtered(after)
+        dynamics, shares = self.dynamics, self.filtered(after)
         ahead = dynamics.start
         if shares is not None:
             ahead = np.bincount(
@@ -223,12 +219,12 @@ class Hmm(Hidden[HmmIR]):
             np.append(ahead * 0, 1.0), starts, targets, np.append(dynamics.chances, ahead), targets
         )
 
-    def _stationary(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import state_shares
 
-        return self._by_state(state_shares(self._successors(after, order))[:-1])
+        return self.by_state(state_shares(self._successors(after, order))[:-1])
 
-    def _reach(self, target: Any, after: Any, order: Any) -> Arrival:
+    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
         from mmmlang.runtime.process.long_run import symbol_arrival
 
         chain = self._successors(after, order)

@@ -22,9 +22,8 @@ from mmmlang.ir.hmm import (
 from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries, rules_from_rows
 from mmmlang.ir.stored import stored_fields
 from mmmlang.models.hmm.hmm import Hmm
-from mmmlang.models.hmm.training import baum_welch, with_states
+from mmmlang.models.hmm.training import HmmOptions, baum_welch, with_states
 from mmmlang.models.model import Untrained
-from mmmlang.models.requests import FitOptions
 from mmmlang.runtime.emissions import emission_kinds
 from mmmlang.runtime.emissions.families import family_of
 from mmmlang.runtime.execution.shards import Shards
@@ -34,6 +33,10 @@ from mmmlang.values.arguments import refuse_others, wrong
 
 
 class UntrainedHmm(Untrained):
+    fit_options = HmmOptions
+    noun_in_fit = "an hmm"
+    is_hidden = True
+
     def __init__(
         self,
         states: int | None,
@@ -58,40 +61,41 @@ class UntrainedHmm(Untrained):
             )
         limits.STATES.check(states or 0)
         self._states, self._covariance, self._shrink = states, covariance, shrink
-        self._topology, self._in_order = TOPOLOGIES[topology], topology != "ergodic"
+        self.topology, self._in_order = TOPOLOGIES[topology], topology != "ergodic"
 
     def suited_to(self, data: Any, symbols: Any) -> "UntrainedHmm":
         """This model with its emission settled."""
-        if "emit" in self._settings:
+        if "emit" in self.given_settings:
             return self
         emit = "symbols" if symbols is not None else emission_for(data)
-        return UntrainedHmm(self._states, emit, self._settings.get("topology", "ergodic"), None, 0)
+        return UntrainedHmm(
+            self._states, emit, self.given_settings.get("topology", "ergodic"), None, 0
+        )
 
-    def _fit(self, data: Any, options: FitOptions) -> Hmm:
-        options.allow("an hmm", "states", "method", "fixed", "final")
+    def fitted(self, data: Any, options: HmmOptions) -> Hmm:
         if (suited := self.suited_to(data, options.symbols)) is not self:
-            return suited._fit(data, options)
+            return suited.fitted(data, options)
         states = self._state_alphabet(options.states)
         limits.DENSE.check(
             0 if self._in_order else 10 * len(states) ** 2, 'try topology="left-right"'
         )
         shards, blank, columns = self._read(data, options, states)
-        return self._fit_encoded(states, shards, blank, options, columns)
+        return self.fitted_to_shards(states, shards, blank, options, columns)
 
-    def _fit_symbols(self, data: Shards, alphabet: Alphabet, options: FitOptions) -> Hmm:
+    def fitted_to_symbols(self, data: Shards, alphabet: Alphabet, options: HmmOptions) -> Hmm:
         states = self._state_alphabet(None)
-        return self._fit_encoded(states, data, _any_symbol(alphabet, len(states)), options)
+        return self.fitted_to_shards(states, data, _any_symbol(alphabet, len(states)), options)
 
-    def _fit_encoded(
+    def fitted_to_shards(
         self,
         states: Alphabet,
         data: Shards,
         blank: Emissions,
-        options: FitOptions,
+        options: HmmOptions,
         columns: tuple[str, ...] = (),
     ) -> Hmm:
         count = len(states)
-        topology = Topology(self._topology(count), count)
+        topology = Topology(self.topology(count), count)
         rules, emissions, training = baum_welch(
             topology, family_of(blank), data, options, states, columns, self._in_order, self._shrink
         )
@@ -118,7 +122,7 @@ class UntrainedHmm(Untrained):
         return Alphabet((*learned.values, *spare[: count - len(learned)]))
 
     def _read(
-        self, data: Any, options: FitOptions, states: Alphabet
+        self, data: Any, options: HmmOptions, states: Alphabet
     ) -> tuple[Shards, Emissions, tuple[str, ...]]:
         """The data, emissions of the right shape for it, and the names of its columns."""
         if self.emit == "symbols":

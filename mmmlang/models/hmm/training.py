@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.hmm import Emissions
 from mmmlang.ir.rules import Rules
-from mmmlang.models.requests import FitOptions, Training
+from mmmlang.models.requests import FinalOptions, Training
 from mmmlang.models.training import added_count, train
 from mmmlang.runtime.emissions.diagonal_normal import Normal
 from mmmlang.runtime.emissions.families import Family, Restraint, Symbols
@@ -30,6 +30,14 @@ from mmmlang.values.seeds import generator
 
 STARTS = 10
 _PIECES = ("start", "transitions", "emissions")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HmmOptions(FinalOptions):
+    states: Any = None
+    method: str | None = None
+    fixed: Any = None
+    any_variance: bool = False  # in features that a pipeline made, a constant one is no fault
 
 
 def known_states(states: Any, alphabet: Alphabet, data: Sequences) -> Ints | None:
@@ -80,7 +88,7 @@ def _with_finals(
     topology: Topology,
     family: Family,
     data: Shards,
-    options: FitOptions,
+    options: HmmOptions,
     states: Alphabet,
     is_blank: bool,
 ) -> tuple[Topology, Family]:
@@ -112,7 +120,7 @@ def _with_finals(
     return topology, family
 
 
-def _restraint(family: Family, steps: Floats, options: FitOptions, shrink: float) -> Restraint:
+def _restraint(family: Family, steps: Floats, options: HmmOptions, shrink: float) -> Restraint:
     restraint = Restraint(added_count(options, "an hmm"), 0.0, shrink, options.smooth is None)
     if options.any_variance and isinstance(family, Normal):
         return restraint._replace(floor=family.least_variance(steps))
@@ -123,7 +131,7 @@ def baum_welch(
     topology: Topology,
     begin: Estimate | Family,
     data: Shards,
-    options: FitOptions,
+    options: HmmOptions,
     states: Alphabet,
     columns: Sequence[str],
     in_order: bool = False,

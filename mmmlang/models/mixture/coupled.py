@@ -1,19 +1,18 @@
 """Factorial hidden Markov models as users hold them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.data.folders import Parsed
 from mmmlang.data.symbols import by_value, no_data
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.mixture import FactorialIR
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.hmm.hidden import Hidden
+from mmmlang.models.kinds import holds
 from mmmlang.models.mixture.table_views import ByPart, PartResults, table_matrix
 from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
 from mmmlang.models.requests import FitOptions, SampleOptions
@@ -28,6 +27,7 @@ from mmmlang.runtime.mixture.update import MixtureUpdate, Smoothing, listing_eve
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.values.arguments import refuse_others, wrong
+from mmmlang.values.fields import internal
 from mmmlang.values.record import Record
 from mmmlang.values.seeds import generator
 from mmmlang.values.stream import Feed
@@ -39,7 +39,14 @@ _STARTS = 6
 _FEW_JOINT_STATES = 64  # with more, further starts cost too much to run unasked
 
 
-class Coupled(ByPart, Hidden[FactorialIR]):
+@dataclass(frozen=True, kw_only=True)
+class CoupledOptions(FitOptions):
+    method: str | None = None
+
+
+@holds("factorial hidden")
+class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
+    fit_options = CoupledOptions
     noun = "a factorial hidden Markov model"
 
     @property
@@ -49,25 +56,25 @@ class Coupled(ByPart, Hidden[FactorialIR]):
     @property
     def emissions(self) -> Record:
         """Part -> table -> a matrix, states x symbols."""
-        return self._by_table(lambda v, table: table_matrix(self._network, v, table), (1,))
+        return self._by_table(lambda v, table: table_matrix(self.network, v, table), (1,))
 
     @property
     def exact(self) -> bool:
         """Whether the model has few enough joint states for exact answers."""
-        return joint.joint_size(self._network) <= limits.JOINT_STATES.most
+        return joint.joint_size(self.network) <= limits.JOINT_STATES.most
 
-    @cached_property
-    def _space(self) -> joint.JointSpace:
-        return joint.JointSpace(self._network)
+    @internal
+    def joint_space(self) -> joint.JointSpace:
+        return joint.JointSpace(self.network)
 
-    @cached_property
-    def _flattened(self) -> tuple[Dynamics, joint.JointEmitter]:
-        return joint.flattened(self._network, self._space)
+    @internal
+    def flattened(self) -> tuple[Dynamics, joint.JointEmitter]:
+        return joint.flattened(self.network, self.joint_space)
 
-    def _engine(self) -> tuple[Dynamics, joint.JointEmitter]:
-        return self._flattened
+    def engine(self) -> tuple[Dynamics, joint.JointEmitter]:
+        return self.flattened
 
-    def _title(self) -> str:
+    def title(self) -> str:
         most = max(len(part.moves_over) for part in self.ir.parts)
         return (
             f"factorial(states={most})" if self.ir.name in (None, "learned") else str(self.ir.name)
@@ -83,45 +90,45 @@ class Coupled(ByPart, Hidden[FactorialIR]):
 
     def _path_of(self, path: Ints, log_joint: float) -> PartResults:
         return PartResults(
-            self._states_of(self._space.states[path]), exact=True, log_joint=log_joint
+            self._states_of(self.joint_space.states[path]), exact=True, log_joint=log_joint
         )
 
     def _shares_of(self, shares: Floats) -> PartResults:
-        margins = [shares @ self._space.indicator(part) for part in range(len(self.parts))]
+        margins = [shares @ self.joint_space.indicator(part) for part in range(len(self.parts))]
         return PartResults(self._shown(margins), exact=True)
 
-    def _by_state(self, shares: Floats) -> Record:
+    def by_state(self, shares: Floats) -> Record:
         pairs = zip(self.ir.parts, self._shares_of(shares).values(), strict=True)
         return self._shown([Record(by_value(part.moves_over, own)) for part, own in pairs])
 
-    def _forecast(self, predicted: Floats) -> dict[Any, Any]:
-        pairs = zip(self.ir.parts, self._flattened[1].emissions, strict=True)
+    def observation_chances(self, predicted: Floats) -> dict[Any, Any]:
+        pairs = zip(self.ir.parts, self.flattened[1].emissions, strict=True)
         return self._shown(
             [Record(by_value(part.alphabet, predicted @ own)) for part, own in pairs]
         )
 
-    def _one_step(self, observation: Any) -> Any:
+    def as_one_step(self, observation: Any) -> Any:
         if observation is not None and not isinstance(observation, Mapping):
             raise wrong("an observation", "a record with a value for each part", observation)
         return {name: [value] for name, value in (observation or dict.fromkeys(self.parts)).items()}
 
     def _chainwise(self, data: Sequences) -> tuple[Ints, Floats]:
         """The paths, and each sequence's log P(path, data)."""
-        paths = chainwise_paths(self._network, data)
-        scores = data.sums(hidden_em.path_logs(self._network, paths, data))
+        paths = chainwise_paths(self.network, data)
+        scores = data.sums(hidden_em.path_logs(self.network, paths, data))
         if (scores == -np.inf).any():
             if not self.exact:
-                raise hidden_em.no_path(self._network, paths, data)
+                raise hidden_em.no_path(self.network, paths, data)
             # The search is stuck, so the exact one either finds a way or names the impossible step.
-            paths = self._space.states[self._inference(data).best_paths()[0]]
-            scores = data.sums(hidden_em.path_logs(self._network, paths, data))
+            paths = self.joint_space.states[self.inference(data).best_paths()[0]]
+            scores = data.sums(hidden_em.path_logs(self.network, paths, data))
         return paths, scores
 
-    def _decode(self, data: Any, method: str | None, states: Any) -> Any:
+    def best_path(self, data: Any, method: str | None, states: Any) -> Any:
         if self._is_exact(method):
-            return super()._decode(data, method, states)
+            return super().best_path(data, method, states)
         refuse_others({"states": states}, (), self.noun)
-        sequences, single = self._encoded(data)
+        sequences, single = self.encoder.encode(data)
         paths, scores = self._chainwise(sequences)
         results = [
             PartResults(self._states_of(path), exact=False, log_joint=score)
@@ -129,14 +136,14 @@ class Coupled(ByPart, Hidden[FactorialIR]):
         ]
         return results[0] if single else results
 
-    def _influence(self, data: Any, method: str | None) -> Any:
-        sequences, single = self._encoded(data)
-        exact, network, results = self._is_exact(method), self._network, []
+    def table_influence(self, data: Any, method: str | None) -> Any:
+        sequences, single = self.encoder.encode(data)
+        exact, network, results = self._is_exact(method), self.network, []
         if exact:
-            inference = self._inference(sequences)
+            inference = self.inference(sequences)
             shares = (sequences.cut(inference.posteriors(future)) for future in (False, True))
             found = [
-                joint.exact_influence(network, self._space, self._flattened[0], *each)
+                joint.exact_influence(network, self.joint_space, self.flattened[0], *each)
                 for each in zip(sequences.cut(sequences.steps), *shares, strict=True)
             ]
         else:
@@ -152,29 +159,30 @@ class Coupled(ByPart, Hidden[FactorialIR]):
     def _first_paths(self, shard: Shard) -> Ints:
         return hidden_em.compact(self._chainwise(shard.data)[0])
 
-    def _fit(self, data: Any, options: FitOptions) -> "Coupled":
-        options.allow(self.noun, "method")
-        self._require_same_symbols(options.symbols)
-        shards = Parsed(data).shards(lambda batch: self._encoded(batch)[0])
-        return self._fit_encoded(Shards(shards), options)
+    def fitted(self, data: Any, options: CoupledOptions) -> "Coupled":
+        self.encoder.require_symbols(options.symbols)
+        shards = self.encoder.shards(data)
+        return self.fitted_to_shards(Shards(shards), options)
 
-    def _starts(self, options: FitOptions, is_fresh: bool) -> int:
+    def _starts(self, options: CoupledOptions, is_fresh: bool) -> int:
         """A model's own weights do, unless they are a first guess or tell no states apart."""
         if options.restarts or options.iterations == 0:
             return options.restarts or 1
         if is_fresh:
-            return _STARTS if joint.joint_size(self._network) <= _FEW_JOINT_STATES else 1
-        emitted = np.hstack(self._flattened[1].emissions)
+            return _STARTS if joint.joint_size(self.network) <= _FEW_JOINT_STATES else 1
+        emitted = np.hstack(self.flattened[1].emissions)
         return _STARTS if len(np.unique(emitted, axis=0)) < len(emitted) else 1
 
-    def _fit_encoded(self, data: Shards, options: FitOptions, is_fresh: bool = False) -> "Coupled":
-        network, old = self._network, self.ir.smooth
+    def fitted_to_shards(
+        self, data: Shards, options: CoupledOptions, is_fresh: bool = False
+    ) -> "Coupled":
+        network, old = self.network, self.ir.smooth
         if not (steps := data.observed(options.skip)):
             raise no_data(options.skip)
         added = added_count(options, self.noun, old)
         stored = added if old else 0.0
         updates = []
-        for variable, tables in enumerate(self._mixtures):
+        for variable, tables in enumerate(self.mixtures):
             size, sources = (
                 int(network.sizes[variable]),
                 network.sizes[network.source[network.tables(variable)]],
@@ -196,7 +204,8 @@ class Coupled(ByPart, Hidden[FactorialIR]):
         else:
             problem = along_paths = hidden_em.ViterbiEm(updates, network, stored, data)
             paths = list(along_paths.data.map(self._first_paths))
-        options = options._replace(
+        options = replace(
+            options,
             iterations=ITERATIONS if options.iterations is None else options.iterations,
             tolerance=_TOLERANCE_PER_STEP * steps
             if options.tolerance is None
@@ -221,56 +230,56 @@ class Coupled(ByPart, Hidden[FactorialIR]):
         )
         return Coupled(replace(self.ir, parts=parts, smooth=stored), training)
 
-    def _belief(self, after: Any) -> Belief:
-        shares = self._filtered(after)
+    def belief(self, after: Any) -> Belief:
+        shares = self.filtered(after)
         return (
-            fresh_belief(self._network)
+            fresh_belief(self.network)
             if shares is None
-            else Belief(self._space.histories(), shares)
+            else Belief(self.joint_space.histories(), shares)
         )
 
-    def _sample_of(self, drawn: Ints, with_states: bool) -> Any:
+    def sample_of(self, drawn: Ints, with_states: bool) -> Any:
         parts = self.ir.parts
         values = self._shown(
             [p.alphabet.values_of(drawn[..., v]) for v, p in enumerate(parts, len(parts))]
         )
         return (values, self._states_of(drawn)) if with_states else values
 
-    def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
+    def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         options.allow(self.noun, "states")
         drawn = sample_network(
-            self._network, self._belief(options.after), n, count, generator(options.seed)
+            self.network, self.belief(options.after), n, count, generator(options.seed)
         )
         return self._samples_of(drawn, count, options.states)
 
     def _samples_of(self, drawn: Ints, count: int | None, with_states: bool) -> Any:
         if count is None:
-            return self._sample_of(drawn, with_states)
-        values = [self._sample_of(each, False) for each in drawn]
+            return self.sample_of(drawn, with_states)
+        values = [self.sample_of(each, False) for each in drawn]
         return (values, list(map(self._states_of, drawn))) if with_states else values
 
-    def _feed(self, options: SampleOptions) -> Feed:
+    def feed(self, options: SampleOptions) -> Feed:
         options.allow(self.noun, "states")
 
         def values(drawn: Ints) -> list[Any]:
             emitted, states = (
                 [column.tolist() for column in each.values()]
-                for each in self._sample_of(drawn, True)
+                for each in self.sample_of(drawn, True)
             )
             steps = self._by_step(emitted)
             return list(zip(steps, self._by_step(states), strict=True)) if options.states else steps
 
         return NetworkFeed(
-            self._network, self._belief(options.after), generator(options.seed), values
+            self.network, self.belief(options.after), generator(options.seed), values
         )
 
-    def _stationary(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import state_shares
 
         refuse_others({"order": order}, (), self.noun)
-        dynamics, shares = self._flattened[0], self._filtered(after)
+        dynamics, shares = self.flattened[0], self.filtered(after)
         start = dynamics.start if shares is None else shares
         chain = Successors(
             start, dynamics.starts, dynamics.targets, dynamics.chances, dynamics.targets
         )
-        return self._by_state(state_shares(chain))
+        return self.by_state(state_shares(chain))

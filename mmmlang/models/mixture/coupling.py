@@ -13,9 +13,9 @@ from mmmlang.ir.mixture import FactorialIR, Mixture, PartIR, TableIR
 from mmmlang.ir.rules import NOTHING, rules_from_rows
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm
-from mmmlang.models.mixture.coupled import ITERATIONS, Coupled
+from mmmlang.models.hmm.training import HmmOptions
+from mmmlang.models.mixture.coupled import ITERATIONS, Coupled, CoupledOptions
 from mmmlang.models.model import Untrained
-from mmmlang.models.requests import FitOptions
 from mmmlang.models.training import added_count
 from mmmlang.runtime.execution.shards import Shards
 from mmmlang.runtime.mixture.joint import require_exact
@@ -73,15 +73,16 @@ def coupled_from(
 
 
 class UntrainedCoupled(Untrained):
-    has_parts = True
+    fit_options = CoupledOptions
+    noun_in_fit = "a factorial hidden Markov model"
+    has_parts = is_hidden = True
 
     def __init__(self, states: int) -> None:
         super().__init__("factorial", states=states)
         self._states = states
         self._single = UntrainedHmm(states, "symbols", "ergodic", None, 0.0)
 
-    def _fit(self, data: Any, options: FitOptions) -> Coupled:
-        options.allow(Coupled.noun, "method")
+    def fitted(self, data: Any, options: CoupledOptions) -> Coupled:
         smooth = added_count(options, Coupled.noun)
         alphabets, shards = learn_parts(data, options.symbols)
         _check_size(self._states * len(alphabets), sum(map(len, alphabets.values())))
@@ -91,10 +92,15 @@ class UntrainedCoupled(Untrained):
         with progress("fitting each part", len(alphabets)) as advance:
             for part, (name, alphabet) in enumerate(alphabets.items()):
                 seed = int(rng.integers(1 << 62))
-                own = FitOptions(
-                    seed, options.skip, ITERATIONS, None, options.restarts, options.smooth, final=[]
+                own = HmmOptions(
+                    seed=seed,
+                    skip=options.skip,
+                    iterations=ITERATIONS,
+                    restarts=options.restarts,
+                    smooth=options.smooth,
+                    final=[],
                 )
-                models[name] = self._single._fit_symbols(together.column(part), alphabet, own)
+                models[name] = self._single.fitted_to_symbols(together.column(part), alphabet, own)
                 advance(name)
         start = coupled_from(models, blur=1e-3, scale=max(together.steps, 1), smooth=smooth)
-        return start._fit_encoded(together, options, is_fresh=True)
+        return start.fitted_to_shards(together, options, is_fresh=True)

@@ -6,24 +6,26 @@ from typing import Any
 from mmmlang.data.parts import learn_parts
 from mmmlang.ir.mixture import FactorialIR, Mixture, PartIR
 from mmmlang.models.finals import final_by_part
+from mmmlang.models.kinds import holds
 from mmmlang.models.mixture.observed import Observed, lagged_title
 from mmmlang.models.mixture.table_views import ByPart, table_names
 from mmmlang.models.mixture.training import learn_afresh
 from mmmlang.models.model import Untrained
-from mmmlang.models.requests import FitOptions, Training
+from mmmlang.models.requests import FinalOptions, Training
 from mmmlang.models.training import added_count
 
 
+@holds("factorial")
 class Factorial(ByPart, Observed[FactorialIR]):
     noun = "a factorial model"
 
     def __init__(self, ir: FactorialIR, training: Training | None = None) -> None:
         super().__init__(ir, training)
-        self._alphabets, self._smooth = [part.alphabet for part in ir.parts], ir.smooth
-        self._final = [part.final for part in ir.parts]
+        self.alphabets, self._smooth = [part.alphabet for part in ir.parts], ir.smooth
+        self.final_symbols = [part.final for part in ir.parts]
 
-    def _title(self) -> str:
-        lags = sorted(set(self._network.lag.tolist()))
+    def title(self) -> str:
+        lags = sorted(set(self.network.lag.tolist()))
         return (
             lagged_title("factorial", lags)
             if self.ir.name in (None, "learned")
@@ -46,14 +48,15 @@ class Factorial(ByPart, Observed[FactorialIR]):
 
 
 class UntrainedFactorial(Untrained):
+    fit_options = FinalOptions
+    noun_in_fit = "a factorial model"
     has_parts = True
 
     def __init__(self, order: int | None, lags: list[int] | None) -> None:
         super().__init__("factorial", order=order, lags=lags)
         self._lags = lags or list(range(1, (order or 0) + 1))
 
-    def _fit(self, data: Any, options: FitOptions) -> Factorial:
-        options.allow("a factorial model", "final")
+    def fitted(self, data: Any, options: FinalOptions) -> Factorial:
         smooth = added_count(options, "a factorial model")
         alphabets, shards = learn_parts(data, options.symbols)
         given = final_by_part(options.final, alphabets, finds=not smooth)

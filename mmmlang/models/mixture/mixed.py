@@ -1,50 +1,52 @@
 """Mixed memory models as users hold them."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from mmmlang.data.encoders import Encoder, SymbolEncoder
 from mmmlang.data.folders import learn_symbols
-from mmmlang.data.symbols import encode, lone_value_listed, tokens_of, wanted_symbols
+from mmmlang.data.symbols import wanted_symbols
 from mmmlang.ir.arrays import Floats, read_only
 from mmmlang.ir.mixture import MixedIR, Mixture
 from mmmlang.ir.values import Value
 from mmmlang.models.chain.sampling import values_without
 from mmmlang.models.finals import final_symbols
+from mmmlang.models.kinds import holds
 from mmmlang.models.mixture.observed import Observed, lagged_title
 from mmmlang.models.mixture.table_views import table_matrix
 from mmmlang.models.mixture.training import learn_afresh
 from mmmlang.models.model import Untrained
 from mmmlang.models.network_sampling import fresh_belief
-from mmmlang.models.requests import Arrival, FitOptions, Training
+from mmmlang.models.requests import Arrival, EndOptions, Training
 from mmmlang.models.training import added_count
 from mmmlang.runtime.mixture import histories
 from mmmlang.runtime.mixture.network import Network, network_of
-from mmmlang.runtime.sequences import Sequences
+from mmmlang.values.fields import internal
 
 
+@holds("mixed")
 class Mixed(Observed[MixedIR]):
     noun = "a mixed model"
 
     def __init__(self, ir: MixedIR, training: Training | None = None) -> None:
         super().__init__(ir, training)
-        self._alphabets, self._smooth = [ir.alphabet], ir.smooth
-        self._final = [ir.final]
+        self.alphabets, self._smooth = [ir.alphabet], ir.smooth
+        self.final_symbols = [ir.final]
 
-    @cached_property
-    def _mixtures(self) -> list[Mixture]:
+    @internal
+    def mixtures(self) -> list[Mixture]:
         return [self.ir.tables]
 
-    @cached_property
-    def _network(self) -> Network:
+    @internal
+    def network(self) -> Network:
         return network_of(
-            self._mixtures,
+            self.mixtures,
             [len(self.ir.alphabet)],
             self.ir.smooth,
             self.ir.end,
-            self._final,
+            self.final_symbols,
             stops=True,
         )
 
@@ -59,29 +61,27 @@ class Mixed(Observed[MixedIR]):
     @property
     def weights(self) -> Floats:
         """The share of each lag."""
-        return read_only(self._network.share)
+        return read_only(self.network.share)
 
     @property
     def start(self) -> Floats:
-        return histories.forecasts(self._network, fresh_belief(self._network))[0]
+        return histories.forecasts(self.network, fresh_belief(self.network))[0]
 
     @property
     def transitions(self) -> Floats:
         """Lags x from x to."""
-        return np.stack([table_matrix(self._network, 0, table) for table in range(len(self.lags))])
+        return np.stack([table_matrix(self.network, 0, table) for table in range(len(self.lags))])
 
-    def _title(self) -> str:
+    def title(self) -> str:
         return (
             lagged_title("mixed", self.lags)
             if self.ir.name in (None, "learned")
             else str(self.ir.name)
         )
 
-    def _encoded(self, data: Any, name: str = "data") -> tuple[Sequences, bool]:
-        alphabet = self.ir.alphabet
-        tokens = tokens_of(data if name == "data" else lone_value_listed(data, alphabet), name)
-        steps, offsets = encode(tokens, alphabet)
-        return Sequences(steps[:, None], offsets), tokens.single
+    @internal
+    def encoder(self) -> Encoder:
+        return SymbolEncoder(self.ir.alphabet, self.ir.end, as_column=True)
 
     def _shown(self, by_variable: list[Any]) -> Any:
         return by_variable[0]
@@ -101,11 +101,11 @@ class Mixed(Observed[MixedIR]):
 
     def _samples_of(self, drawn: Any, count: int | None) -> Any:
         if self.ir.end is None and not self.ir.final:
-            return self._sample_of(drawn)
-        values = values_without(self.ir.alphabet.array, self._network.end)
+            return self.sample_of(drawn)
+        values = values_without(self.ir.alphabet.array, self.network.end)
         return values[drawn[:, 0]] if count is None else [values[each[:, 0]] for each in drawn]
 
-    def _reach(self, target: Any, after: Any, order: Any) -> Arrival:
+    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
         from mmmlang.runtime.process.long_run import symbol_arrival
 
         wanted, chain = (
@@ -118,12 +118,14 @@ class Mixed(Observed[MixedIR]):
 
 
 class UntrainedMixed(Untrained):
+    fit_options = EndOptions
+    noun_in_fit = "a mixed model"
+
     def __init__(self, order: int | None, lags: list[int] | None, end: Value | None) -> None:
         super().__init__("mixed", order=order, lags=lags, end=end)
         self._lags, self._end = lags or list(range(1, (order or 0) + 1)), end
 
-    def _fit(self, data: Any, options: FitOptions) -> Mixed:
-        options.allow("a mixed model", "end", "final")
+    def fitted(self, data: Any, options: EndOptions) -> Mixed:
         smooth = added_count(options, "a mixed model")
         given_end = self._end if options.end is None else options.end
         alphabet, end, shards = learn_symbols(data, options.symbols, given_end)

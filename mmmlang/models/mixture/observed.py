@@ -1,14 +1,14 @@
 """What mixed memory and factorial models share. Here everything is observed."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from mmmlang.data.encoders import Encoder
 from mmmlang.data.folders import Parsed
-from mmmlang.data.symbols import by_value, refuse_inner_end, require_same_symbols
-from mmmlang.errors import MmmError
+from mmmlang.data.symbols import by_value
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.mixture import Mixture
@@ -17,7 +17,13 @@ from mmmlang.models.hmm.hidden import is_empty
 from mmmlang.models.mixture.training import learn_tables, refuse_leaving_any, training_cases
 from mmmlang.models.model import IR, Weighted
 from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
-from mmmlang.models.requests import FitOptions, SampleOptions, Scores, Training, scores_of
+from mmmlang.models.requests import (
+    FinalOptions,
+    SampleOptions,
+    Scores,
+    Training,
+    scores_of,
+)
 from mmmlang.models.training import added_count
 from mmmlang.runtime.chains.contexts import Belief, Successors
 from mmmlang.runtime.chains.counting import closed
@@ -27,6 +33,7 @@ from mmmlang.runtime.mixture.network import Network
 from mmmlang.runtime.mixture.update import Smoothing, listing_every_case
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.arguments import refuse_others
+from mmmlang.values.fields import internal
 from mmmlang.values.record import Record
 from mmmlang.values.seeds import generator
 from mmmlang.values.stream import Feed
@@ -35,29 +42,31 @@ from mmmlang.values.stream import Feed
 class Observed(Weighted[IR]):
     """A kind says what its variables are, and how one result for each is shown."""
 
-    _alphabets: Sequence[Alphabet]
+    fit_options = FinalOptions
+    alphabets: Sequence[Alphabet]
     _smooth: float
-    _final: Sequence[tuple[int, ...]]
+    final_symbols: Sequence[tuple[int, ...]]
 
     @property
     def final(self) -> Any:
         """The values that are never left."""
-        pairs = zip(self._alphabets, self._final, strict=True)
+        pairs = zip(self.alphabets, self.final_symbols, strict=True)
         return self._shown([[alphabet.values[symbol] for symbol in own] for alphabet, own in pairs])
 
     def _with_final(self, given: Any) -> "Observed[Any]":
         raise NotImplementedError
 
-    @cached_property
-    def _mixtures(self) -> list[Mixture]:
+    @internal
+    def mixtures(self) -> list[Mixture]:
         raise NotImplementedError
 
-    @cached_property
-    def _network(self) -> Network:
+    @internal
+    def network(self) -> Network:
         raise NotImplementedError
 
-    def _encoded(self, data: Any, name: str = "data") -> tuple[Sequences, bool]:
-        """Steps x variables, and whether that was one sequence."""
+    @internal
+    def encoder(self) -> Encoder:
+        """Gives steps x variables."""
         raise NotImplementedError
 
     def _shown(self, by_variable: list[Any]) -> Any:
@@ -69,32 +78,27 @@ class Observed(Weighted[IR]):
     def _table_names(self, variable: int) -> list[str]:
         raise NotImplementedError
 
-    def _require_same_symbols(self, symbols: Any) -> None:
-        require_same_symbols(symbols, self._alphabets[0])
-
     def _refitted(
         self, mixtures: list[Mixture], smooth: float, training: Training
     ) -> Weighted[Any]:
         raise NotImplementedError
 
-    def _complete(self, data: Any) -> tuple[Sequences, bool]:
+    def completed(self, data: Any) -> tuple[Sequences, bool]:
         """The data with the end symbol after each sequence, if the model has one."""
-        sequences, single = self._encoded(data)
-        if (end := self._network.end) != NOTHING:
-            refuse_inner_end(sequences, self._alphabets[0], end)
-            sequences = closed(sequences, end, self._final[0])
+        sequences, single = self.encoder.encode(data)
+        if (end := self.network.end) != NOTHING:
+            sequences = closed(sequences, end, self.final_symbols[0])
         return sequences, single
 
-    def _fit(self, data: Any, options: FitOptions) -> Weighted[Any]:
+    def fitted(self, data: Any, options: FinalOptions) -> Weighted[Any]:
         if options.final is not None:
-            return self._with_final(options.final)._fit(data, options._replace(final=None))
-        options.allow(self.noun)
-        self._require_same_symbols(options.symbols)
-        network, old = self._network, self._smooth
+            return self._with_final(options.final).fitted(data, replace(options, final=None))
+        self.encoder.require_symbols(options.symbols)
+        network, old = self.network, self._smooth
 
         def possible(batch: Any) -> Sequences:
-            sequences = self._complete(batch)[0]
-            refuse_leaving_any(sequences, self._alphabets, self._final)
+            sequences = self.completed(batch)[0]
+            refuse_leaving_any(sequences, self.alphabets, self.final_symbols)
             counted = sequences.after_skip(options.skip)
             for variable in range(len(network.sizes)):
                 chances = observed.step_terms(network, variable, sequences).sum(axis=1)
@@ -107,9 +111,9 @@ class Observed(Weighted[IR]):
             (network.source[network.tables(v)], network.lag[network.tables(v)])
             for v in range(len(network.sizes))
         ]
-        journeys = list(map(Journeys, map(len, self._alphabets), self._final))
+        journeys = list(map(Journeys, map(len, self.alphabets), self.final_symbols))
         cases = training_cases(Parsed(data).each(possible), layout, options, network.end, journeys)
-        mixtures = self._mixtures
+        mixtures = self.mixtures
         if old:
             mixtures = [
                 listing_every_case(m, network.sizes, c.seen, c.targets)
@@ -120,79 +124,76 @@ class Observed(Weighted[IR]):
         )
         return self._refitted(mixtures, smooth if old else 0.0, training)
 
-    def _scores(self, data: Any, skip: int, order: Any) -> Scores:
+    def scores(self, data: Any, skip: int, order: Any) -> Scores:
         refuse_others({"order": order}, (), self.noun)
-        sequences = self._complete(data)[0]
-        logs = histories.step_logs(self._network, sequences)
+        sequences = self.completed(data)[0]
+        logs = histories.step_logs(self.network, sequences)
         logs[~sequences.after_skip(skip)] = 0.0
         return scores_of(sequences.sums(logs), sequences, skip)
 
-    def _belief(self, history: Any, name: str = "after", order: Any = None) -> Belief:
+    def belief(self, history: Any, name: str = "after", order: Any = None) -> Belief:
         refuse_others({"order": order}, (), self.noun)
         if is_empty(history):
-            return fresh_belief(self._network)
-        sequences, single = self._encoded(history, name)
-        if not single:
-            raise MmmError(f"{name} must be one sequence, not several")
-        return histories.belief_after(self._network, sequences.steps)
+            return fresh_belief(self.network)
+        return histories.belief_after(self.network, self.encoder.history(history, name).steps)
 
     def _by_value(self, by_variable: Sequence[Floats]) -> Record:
-        pairs = zip(self._alphabets, by_variable, strict=True)
+        pairs = zip(self.alphabets, by_variable, strict=True)
         return Record(
             self._shown([Record(by_value(alphabet, numbers)) for alphabet, numbers in pairs])
         )
 
-    def _next(self, history: Any, order: Any) -> dict[Any, Any]:
+    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
         return self._by_value(
-            histories.forecasts(self._network, self._belief(history, "history", order))
+            histories.forecasts(self.network, self.belief(history, "history", order))
         )
 
-    def _sample_of(self, drawn: Ints) -> Any:
+    def sample_of(self, drawn: Ints) -> Any:
         return self._shown(
-            [alphabet.values_of(drawn[..., v]) for v, alphabet in enumerate(self._alphabets)]
+            [alphabet.values_of(drawn[..., v]) for v, alphabet in enumerate(self.alphabets)]
         )
 
-    def _sample(self, n: int, count: int | None, options: SampleOptions) -> Any:
+    def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         options.allow(self.noun)
         drawn = sample_network(
-            self._network, self._belief(options.after), n, count, generator(options.seed)
+            self.network, self.belief(options.after), n, count, generator(options.seed)
         )
         return self._samples_of(drawn, count)
 
     def _samples_of(self, drawn: Any, count: int | None) -> Any:
-        return self._sample_of(drawn) if count is None else list(map(self._sample_of, drawn))
+        return self.sample_of(drawn) if count is None else list(map(self.sample_of, drawn))
 
-    def _feed(self, options: SampleOptions) -> Feed:
+    def feed(self, options: SampleOptions) -> Feed:
         options.allow(self.noun)
 
         def values(drawn: Ints) -> list[Any]:
-            columns = (a.array[drawn[:, v]].tolist() for v, a in enumerate(self._alphabets))
+            columns = (a.array[drawn[:, v]].tolist() for v, a in enumerate(self.alphabets))
             return self._by_step(list(columns))
 
         return NetworkFeed(
-            self._network, self._belief(options.after), generator(options.seed), values
+            self.network, self.belief(options.after), generator(options.seed), values
         )
 
     def _reachable(self, after: Any, order: Any) -> Successors:
-        return histories.reachable(self._network, self._belief(after, order=order))
+        return histories.reachable(self.network, self.belief(after, order=order))
 
-    def _stationary(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import edge_shares
 
         chain = self._reachable(after, order)
         flow = edge_shares(chain)
         return self._by_value(
-            [np.bincount(chain.symbol[:, v], flow, len(a)) for v, a in enumerate(self._alphabets)]
+            [np.bincount(chain.symbol[:, v], flow, len(a)) for v, a in enumerate(self.alphabets)]
         )
 
-    def _influence(self, data: Any, method: str | None) -> Any:
+    def table_influence(self, data: Any, method: str | None) -> Any:
         refuse_others({"method": method}, (), self.noun)
-        sequences, single = self._complete(data)
+        sequences, single = self.completed(data)
         shares = [
             observed.table_posteriors(
-                observed.step_terms(self._network, variable, sequences), sequences
+                observed.step_terms(self.network, variable, sequences), sequences
             )
-            for variable in range(len(self._alphabets))
+            for variable in range(len(self.alphabets))
         ]
         results = [
             self._shown(

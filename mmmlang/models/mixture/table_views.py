@@ -1,25 +1,16 @@
 """What factorial models, observed or hidden, show of their parts and tables."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mmmlang.data.parts import (
-    encode_parts,
-    lone_step_listed,
-    naming_part,
-    part_tokens,
-    symbols_by_part,
-)
-from mmmlang.data.symbols import require_same_symbols
+from mmmlang.data.encoders import Encoder, PartsEncoder
 from mmmlang.ir.arrays import Floats
 from mmmlang.ir.mixture import FactorialIR, Mixture
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.mixture.network import Network, distributions, network_of, table_rows
-from mmmlang.runtime.sequences import Sequences
-from mmmlang.values.fields import HasFields
+from mmmlang.values.fields import HasFields, internal
 from mmmlang.values.record import Record
 
 
@@ -68,40 +59,40 @@ class ByPart:
     @property
     def weights(self) -> Record:
         """Part -> table -> its share of that part's transitions, or of its emissions."""
-        return self._by_table(lambda variable, table: float(self._network.share[table]))
+        return self._by_table(lambda variable, table: float(self.network.share[table]))
 
     @property
     def start(self) -> Record:
         nothing = (np.full((1, len(part.transitions)), NOTHING) for part in self.ir.parts)
         return self._shown(
-            [distributions(self._network, v, seen)[0] for v, seen in enumerate(nothing)]
+            [distributions(self.network, v, seen)[0] for v, seen in enumerate(nothing)]
         )
 
     @property
     def transitions(self) -> Record:
         """Part -> table -> a matrix, from (rows) x to (columns)."""
-        return self._by_table(lambda v, table: table_matrix(self._network, v, table), (0,))
+        return self._by_table(lambda v, table: table_matrix(self.network, v, table), (0,))
 
-    @cached_property
-    def _mixtures(self) -> list[Mixture]:
+    @internal
+    def mixtures(self) -> list[Mixture]:
         """By variable of the network."""
         parts = self.ir.parts
         return [part.transitions for part in parts] + [p.emissions for p in parts if p.emissions]
 
-    @cached_property
-    def _network(self) -> Network:
+    @internal
+    def network(self) -> Network:
         parts = self.ir.parts
         sizes = [len(p.moves_over) for p in parts] + [len(p.alphabet) for p in parts if p.emissions]
-        return network_of(self._mixtures, sizes, self.ir.smooth, final=[p.final for p in parts])
+        return network_of(self.mixtures, sizes, self.ir.smooth, final=[p.final for p in parts])
 
     def _by_table(self, value: Callable[[int, int], Any], layers: Sequence[int] = (0, 1)) -> Record:
         """`value(variable, table)` for the transition tables (layer 0) and emission tables (1)."""
         names = self.parts
         shown = [Record() for _ in names]
-        for variable, tables in enumerate(self._mixtures):
+        for variable, tables in enumerate(self.mixtures):
             if variable // len(names) in layers:
                 for table, name in enumerate(
-                    table_names(tables, names), self._network.tables(variable).start
+                    table_names(tables, names), self.network.tables(variable).start
                 ):
                     shown[variable % len(names)][name] = value(variable, table)
         return self._shown(shown)
@@ -113,13 +104,6 @@ class ByPart:
     def _shown(self, by_variable: list[Any]) -> Record:
         return Record(zip(self.parts, by_variable, strict=True))
 
-    def _encoded(self, data: Any, name: str = "data") -> tuple[Sequences, bool]:
-        alphabets = {part.name: part.alphabet for part in self.ir.parts}
-        given = data if name == "data" else lone_step_listed(data, alphabets)
-        tokens = part_tokens(given, self.parts, name)
-        return encode_parts(tokens, list(alphabets.values())), tokens.single
-
-    def _require_same_symbols(self, symbols: Any) -> None:
-        for part, own in zip(self.ir.parts, symbols_by_part(symbols, self.parts), strict=True):
-            with naming_part(part.name):
-                require_same_symbols(own, part.alphabet)
+    @internal
+    def encoder(self) -> Encoder:
+        return PartsEncoder({part.name: part.alphabet for part in self.ir.parts})

@@ -145,7 +145,7 @@ class Shards:
         return Shard(Sequences(np.concatenate(pieces), offsets_of(list(map(len, pieces)))))
 
     def for_work(self, seconds_per_step: float) -> "Shards":
-        """The same data, ready for `map`: cut finer if it is one shard and enough to run_portable."""
+        """The same data, ready for `map`: cut finer if it is one shard and enough to spread."""
         ready = Shards([])
         ready._pieces = self._pieces
         ready._seconds = seconds = self.steps * seconds_per_step

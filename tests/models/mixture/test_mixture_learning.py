@@ -111,12 +111,12 @@ def test_a_planted_hidden_model_is_recovered():
 def test_chainwise_never_falls_and_never_beats_exact(seed, monkeypatch):
     model = random_plan("hidden", seed).model()
     data, scores, improve = model.sample(25, seed=seed), [], chainwise._improve
-    encoded = model._encoded(data)[0]
+    encoded = model.encoder.encode(data)[0]
 
     def watched(tables, steps, part, depth, alone, back):
         changed = improve(tables, steps, part, depth, alone, back)
         if not alone or part == 1:
-            scores.append(path_logs(model._network, steps[:, :2], encoded).sum())
+            scores.append(path_logs(model.network, steps[:, :2], encoded).sum())
         return changed
 
     monkeypatch.setattr(chainwise, "fast", lambda kernel, operations: watched)

@@ -8,17 +8,16 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.compiler.body import Body
 from mmmlang.compiler.rules import Names, compile_alphabet, compile_rules
+from mmmlang.compiler.tables import first_order_rules
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.hmm import Emissions, HmmIR, SymbolEmissions
-from mmmlang.ir.rules import Rules
 from mmmlang.ir.signature import Parameter, Signature
 from mmmlang.runtime.emissions import emission_kinds
 from mmmlang.syntax import tree
-from mmmlang.syntax.groups import each_rule
 
 
-def compile_hmm(body: Body) -> HmmIR:
+def compile_body(body: Body) -> HmmIR:
     body.allow(tree.Symbol, tree.Rule, tree.Arrow)
     body.options((), lists=("columns",))
     arrows = body.items(tree.Arrow)
@@ -47,15 +46,6 @@ def _columns(body: Body, size: int) -> tuple[str, ...]:
     if len(set(names)) < size:
         raise MmmError("the columns need different names", span)
     return tuple(names)
-
-
-def first_order_rules(body: Body, sources: Names, targets: Names) -> Rules:
-    for item in (written := body.rules()):
-        if isinstance(item, tree.Rule) or max(item.key_sizes) > 1:
-            for rule in each_rule([item]):
-                if len(rule.key) > 1:
-                    raise MmmError(f"a key in {body.title} has at most one position", rule.span)
-    return compile_rules(written, sources, targets)
 
 
 def _emissions(body: Body, arrows: list[tree.Arrow], states: Alphabet) -> Emissions:

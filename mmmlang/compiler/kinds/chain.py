@@ -8,7 +8,7 @@ from mmmlang.ir.chain import KNESER_NEY, ChainIR, Smoothing
 from mmmlang.syntax import tree
 
 
-def compile_chain(body: Body) -> ChainIR:
+def compile_body(body: Body) -> ChainIR:
     body.allow(tree.Symbol, tree.Rule)
     options = body.options(("backoff", "smooth", "end"), lists=("final",))
     alphabet = body.alphabet()
