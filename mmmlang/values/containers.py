@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from mmmlang.values.arguments import items
+from mmmlang.values.fields import ListLike
 from mmmlang.values.frames import plain_data as plain_data
 from mmmlang.values.table import Table
 
 # A tuple is not here: inside a list it is one joint value, such as (pitch, duration).
-_SEQUENCE = (list, np.ndarray, range, Table, Mapping)
+_SEQUENCE = (list, np.ndarray, range, ListLike, Table, Mapping)
 
 
 def is_sequence(item: Any) -> bool:

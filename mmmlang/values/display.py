@@ -9,7 +9,7 @@ import numpy as np
 
 from mmmlang.errors import counted
 from mmmlang.ir.values import quote
-from mmmlang.values.fields import HasFields
+from mmmlang.values.fields import HasFields, ListLike
 
 
 def show(value: Any) -> str:
@@ -18,7 +18,7 @@ def show(value: Any) -> str:
 
 
 def literal(value: Any) -> str:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic | ListLike):
         value = value.tolist()
     match value:
         case str():
@@ -43,7 +43,7 @@ def abridged(value: Any, room: int) -> str:
     if isinstance(value, str):
         more = f" ... {counted(len(value) - room, 'more character')}" if len(value) > room else ""
         return quote(value[:room]) + more
-    is_list = isinstance(value, list | tuple | range) or (
+    is_list = isinstance(value, list | tuple | range | ListLike) or (
         isinstance(value, np.ndarray) and value.ndim > 0
     )
     if not is_list and not isinstance(value, Mapping):
@@ -106,7 +106,7 @@ def cut(text: str, width: int) -> str:
 
 def describe(value: Any) -> str:
     """A short phrase for an error message."""
-    if isinstance(value, HasFields):
+    if isinstance(value, HasFields | ListLike):
         return value.noun
     if isinstance(value, list | tuple | range | np.ndarray):
         return "a list"

@@ -1,6 +1,7 @@
 """What `x.field` can reach in a script."""
 
 import dataclasses
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -41,6 +42,18 @@ class HasFields:
         names = self.field_names()
         hint = one_of(name, names) if names else None
         return NoSuchField(f"{self.noun} has no field {name!r}", hint=hint)
+
+
+class ListLike(Sequence[Any]):
+    """Reads and prints like a list, but keeps its items in arrays."""
+
+    noun = "a list"
+
+    def tolist(self) -> list[Any]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self.tolist())
 
 
 class NoSuchField(MmmError, AttributeError):

@@ -6,6 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from mmmlang.errors import MmmError, counted, one_of
+from mmmlang.values.column import Column
 from mmmlang.values.dataframes import table_frame
 from mmmlang.values.display import column_texts, describe, show
 from mmmlang.values.fields import HasFields, NoSuchField
@@ -53,18 +54,20 @@ class Table(ShownAsTable):
     noun = "a table"
 
     def __init__(self, columns: Mapping[Any, Any]) -> None:
-        self._columns: dict[str, list[Any]] = {}
+        self._columns: dict[str, Column] = {}
         for name, column in columns.items():
             if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
                 raise MmmError(f"column {name!r} must be a list, not {describe(column)}")
-            self._columns[show(name)] = (
-                column.tolist() if isinstance(column, np.ndarray) else list(column)
-            )
+            self._columns[show(name)] = Column.of(column)
         if len({len(column) for column in self._columns.values()}) > 1:
             lengths = ", ".join(f"{name} has {len(cells)}" for name, cells in self._columns.items())
             raise MmmError(f"the columns must be equally long, but {lengths}")
 
     def as_dict(self) -> dict[str, list[Any]]:
+        """Each column as a plain list."""
+        return {name: column.tolist() for name, column in self._columns.items()}
+
+    def as_columns(self) -> dict[str, Column]:
         return dict(self._columns)
 
     def as_table(self) -> "Table":
@@ -80,7 +83,8 @@ class Table(ShownAsTable):
         return alike[0]
 
     def rows(self, positions: Sequence[int]) -> "Table":
-        return Table({name: [cells[i] for i in positions] for name, cells in self._columns.items()})
+        rows = np.asarray(positions, np.int64)
+        return Table({name: column.take(rows) for name, column in self._columns.items()})
 
     def field_names(self) -> list[str]:
         return [*self._columns, *super().field_names()]
@@ -154,7 +158,7 @@ class Groups(HasFields, Sequence[Table]):
         """The column that was grouped by gives each group's own value."""
         if name.casefold() == self._by.casefold():
             return [label for label, _ in self._members]
-        cells = self._table[name]
+        cells = list(self._table[name])
         return Several([cells[row] for row in rows] for _, rows in self._members)
 
     def __getattr__(self, name: str) -> Any:
