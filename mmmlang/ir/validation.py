@@ -7,7 +7,7 @@ import functools
 import re
 from collections.abc import Callable
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -28,7 +28,8 @@ def require(condition: Any, what: str) -> None:
 def require_types(node: Any) -> None:
     """Each field holds what its annotation says, which later checks then take for granted."""
     for name, annotation in _annotations(type(node)).items():
-        require(_conforms(getattr(node, name), annotation), f"the wrong kind of {name}")
+        if get_origin(annotation) is not ClassVar:
+            require(_conforms(getattr(node, name), annotation), f"the wrong kind of {name}")
 
 
 def _conforms(value: Any, annotation: Any) -> bool:
