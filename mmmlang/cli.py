@@ -209,7 +209,8 @@ def _generate(arguments: list[str]) -> int:
         chain = compile_model(Source("<string>", " ".join(options.string)))
         if not isinstance(chain, ChainIR):
             raise MmmError("generate takes a chain", hint="sample other models with mmm -e")
-        print(",".join(Chain(chain).sample_as_written(options.count, options.order, options.seed)))
+        ordered = Chain(chain).at_order(options.order)
+        print(",".join(ordered.sample_as_written(options.count, options.seed)))
     finally:
         gc.freeze()
         gc.enable()

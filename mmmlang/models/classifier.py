@@ -173,7 +173,7 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
         alphabet = getattr(models[0].ir, "alphabet", None)
         if isinstance(data, list) and alphabet is not None and _are_words_to_spell(data, alphabet):
             data = Several(map(list, data))
-        scores = np.column_stack([model.scores(data, 0, None).log_likelihood for model in models])
+        scores = np.column_stack([model.scores(data, 0).log_likelihood for model in models])
         if self.ir.shares:
             scores += np.log(list(self.shares.values()))
         return scores, len(scores) == 1 and models[0].encoder.encode(data)[1]

@@ -45,16 +45,21 @@ class Model(VerbMethods):
     def fitted(self, data: Any, options: Any) -> "Model":
         raise self.cannot("fit")
 
-    def scores(self, data: Any, skip: int, order: Any) -> Scores:
+    def at_order(self, order: Any) -> "Model":
+        """The model as it is when a verb is given `order=`. Only chains have an order to set."""
+        refuse_others({"order": order}, (), self.noun)
+        return self
+
+    def scores(self, data: Any, skip: int) -> Scores:
         raise self.cannot("score")
 
-    def all_scores(self, data: Any, skip: int, order: Any) -> Scores:
+    def all_scores(self, data: Any, skip: int) -> Scores:
         """`scores`, of a folder too."""
         if not isinstance(data, Folder):
-            return self.scores(data, skip, order)
+            return self.scores(data, skip)
 
         def settled(batch: Any) -> tuple[Array, Array]:
-            scores = self.scores(batch, skip, order)
+            scores = self.scores(batch, skip)
             return scores.log_likelihood, scores.count_steps()
 
         logs, steps = map(np.concatenate, zip(*Parsed(data).each(settled), strict=True))
@@ -62,9 +67,9 @@ class Model(VerbMethods):
 
     def comparable_scores(self, data: Any, skip: int) -> Scores:
         """The scores that `compare` ranks by."""
-        return self.all_scores(data, skip, None)
+        return self.all_scores(data, skip)
 
-    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
+    def next_chances(self, history: Any) -> dict[Any, Any]:
         raise self.cannot("next")
 
     def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
@@ -73,10 +78,10 @@ class Model(VerbMethods):
     def feed(self, options: SampleOptions) -> Feed:
         raise self.cannot("stream")
 
-    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any) -> dict[Any, Any]:
         raise self.cannot("stationary")
 
-    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
+    def arrival(self, target: Any, after: Any) -> Arrival:
         raise self.cannot("reach")
 
     def plot(self, path: Any = None, **options: Any) -> None:

@@ -19,7 +19,6 @@ from mmmlang.ir.mixture import MixedIR
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.chain.blending import Morph
 from mmmlang.models.chain.chain import Chain
-from mmmlang.models.chain.orders import Orders
 from mmmlang.models.chain.sampling import sample_chain, values_without
 from mmmlang.models.mixture.factorial import Factorial
 from mmmlang.models.mixture.mixed import Mixed
@@ -53,11 +52,11 @@ def draws_of(count: int | None, values: int) -> int:
 def pinned_chain(
     model: Chain | Morph, n: int, count: int | None, options: SampleOptions, pin: Any
 ) -> Any:
-    options.allow(model.noun, "order")
+    options.allow(model.noun)
     chains = model.chains if isinstance(model, Morph) else [model]
     chain, rng = chains[0], generator(options.seed)
     alphabet = chain.ir.alphabet
-    pins, orders = pins_of(pin, n, symbol_reader(alphabet)), Orders(options.order, chain.order)
+    pins, orders = pins_of(pin, n, symbol_reader(alphabet)), chain.orders
     if not pins.length:
         return model.drawn(n, count, options)
     if not len(cycle := orders.cycle.tolist()):
@@ -76,7 +75,7 @@ def pinned_chain(
         symbols, length = np.arange(len(alphabet)), min(n - step, limits.SAMPLE.most)
         return sample_chain(chain.sampler, symbols, belief, later, length, count, rng)
 
-    belief = model.belief(options.after, options.order)
+    belief = model.belief(options.after)
     tables = [each.table for each in chains]
     process = ChainProcess(tables, chain.forgets, belief, math.ceil(max(cycle)))
     return _single_line(process, pins, setting, go_on, chain.ir, count, rng)

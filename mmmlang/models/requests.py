@@ -40,8 +40,8 @@ class EndOptions(FinalOptions):
 class SampleOptions(NamedTuple):
     seed: int | None = None
     after: Any = None
-    order: Any = None
     states: bool = False
+    inputs: Any = None  # a row for each step, for a model that depends on them
 
     def allow(self, noun: str, *names: str) -> None:
         refuse_others(self._asdict(), ("seed", "after", *names), noun)

@@ -87,7 +87,7 @@ def _over_chain(model: Chain, data: Any, kind: str | None) -> Iterator[Panel]:
     if kind == "influence":
         raise model.cannot("influence")
     yield _observed(sequences.steps, model.ir.alphabet)
-    chances = step_chances(model.table, model.forgets, model.order_chances(None), sequences)
+    chances = step_chances(model.table, model.forgets, model.order_chances(), sequences)
     seen = np.where(sequences.steps < 0, np.nan, chances)
     yield timelines.lines(seen[:, None], [], unit="probability")
 

@@ -27,7 +27,7 @@ def next_(model: Model, history: Any = None, *, order: Any = None) -> Record:
     >>> parse("[a b] :{a=3|b=1} a:{b=1}") |> next(["a"], order=0.5)
     {a: 0.375, b: 0.625}
     """
-    return Record(model.next_chances(history, order))
+    return Record(model.at_order(order).next_chances(history))
 
 
 @verb
@@ -53,7 +53,7 @@ def score(
         scores = model.scores_with(as_data(model, data), skip, states).log_likelihood
     else:
         refuse_others({"states": states}, (), model.noun)
-        scores = model.all_scores(as_data(model, data), skip, order).log_likelihood
+        scores = model.at_order(order).all_scores(as_data(model, data), skip).log_likelihood
     return scores if each else float(scores.sum())
 
 
@@ -74,7 +74,7 @@ def entropy(
     >>> parse("[a b c d] :{a=1|b=1|c=1|d=1}") |> entropy("abba")
     2
     """
-    scored = model.all_scores(as_data(model, data), skip, order)
+    scored = model.at_order(order).all_scores(as_data(model, data), skip)
     scores, steps = scored.log_likelihood, scored.count_steps()
     if each:
         return 0.0 - scores / np.where(steps > 0, steps, np.nan) / math.log(base)
@@ -92,7 +92,7 @@ def stationary(model: Model, *, after: Any = None, order: Any = None) -> Record:
     >>> parse("[a b] a:{a=1|b=1} b:{a=1}") |> stationary() |> round(3)
     {a: 0.667, b: 0.333}
     """
-    return Record(model.long_run_shares(after, order))
+    return Record(model.at_order(order).long_run_shares(after))
 
 
 @verb
@@ -105,4 +105,4 @@ def reach(model: Model, target: Any, *, after: Any = None, order: Any = None) ->
     >>> parse("[a b] a:{a=3|b=1}") |> reach("b", after=["a"])
     {probability: 1, steps: 4}
     """
-    return model.arrival(target, after, order)
+    return model.at_order(order).arrival(target, after)

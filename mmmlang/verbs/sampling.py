@@ -45,7 +45,7 @@ def sample(
     >>> parse("[a b] a:{b=1} b:{a=1}") |> sample(4, pin={-1: "a"})
     ["b", "a", "b", "a"]
     """
-    options = SampleOptions(seed, after, order, states)
+    model, options = model.at_order(order), SampleOptions(seed, after, states)
     if pin is None:
         drawn = model.drawn(n, count, options)
     else:
@@ -74,7 +74,7 @@ def stream(
     >>> stream(parse("[a b] :{a=1} a:{b=1} b:{a=1}"))[:3]
     ["a", "b", "a"]
     """
-    return Stream.of(model.feed(SampleOptions(seed, after, order, states)), order)
+    return Stream.of(model.at_order(order).feed(SampleOptions(seed, after, states)), order)
 
 
 @verb

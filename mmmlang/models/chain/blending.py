@@ -1,5 +1,6 @@
 """Chains between two others: at one amount, or at an amount for each step."""
 
+import copy
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -98,24 +99,29 @@ class Morph(Model):
         hint = "blend() with one number gives an ordinary chain"
         return MmmError(super().cannot(verb).message, hint=hint)
 
+    def at_order(self, order: Any) -> "Morph":
+        view = copy.copy(self)
+        view.chains = [chain.at_order(order) for chain in self.chains]
+        return view
+
     def shares_at(self, step: int) -> tuple[float, float]:
         amount = float(self._amounts[min(step, len(self._amounts) - 1)])
         return 1 - amount, amount
 
-    def belief(self, history: Any, order: Any, name: str = "after") -> Belief:
+    def belief(self, history: Any, name: str = "after") -> Belief:
         _refuse_missing(self.chains[0].steps_in(history, name))
-        return self.chains[0].belief(history, order, name)
+        return self.chains[0].belief(history, name)
 
-    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
+    def next_chances(self, history: Any) -> dict[Any, Any]:
         steps = self.chains[0].steps_in(history, "history")
         _refuse_missing(steps)
         keep, take = self.shares_at(len(steps))
-        a, b = (chain.next_chances(history, order) for chain in self.chains)
+        a, b = (chain.next_chances(history) for chain in self.chains)
         return {value: keep * a[value] + take * b[value] for value in a}
 
-    def scores(self, data: Any, skip: int, order: Any) -> Scores:
+    def scores(self, data: Any, skip: int) -> Scores:
         chain = self.chains[0]
-        data, orders = chain.encoder.encode(data)[0], chain.order_chances(order, "score")
+        data, orders = chain.encoder.encode(data)[0], chain.order_chances("score")
         _refuse_missing(data.steps)
         data = closed(data, chain.ir.end, chain.ir.final)
         a, b = (chain_scoring.step_chances(c.table, False, orders, data) for c in self.chains)
@@ -138,13 +144,13 @@ class Morph(Model):
         return [np.fromiter(itertools.islice(feed.one_sequence(), n), int) for feed in feeds]
 
     def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
-        options.allow(self.noun, "order")
+        options.allow(self.noun)
         chain, draws = self.chains[0].ir, 1 if count is None else count
         can_stop = chain.end is not None or bool(chain.final)
         limits.SAMPLE.check(draws * (1 if can_stop else max(n, 1)))
         belief, orders = (
-            self.belief(options.after, options.order),
-            Orders(options.order, self.order),
+            self.belief(options.after),
+            self.chains[0].orders,
         )
         longest = min(n, limits.SAMPLE.most)
         drawn: Any = self.drawn_symbols(belief, orders, 0, longest, draws, generator(options.seed))
@@ -157,10 +163,10 @@ class Morph(Model):
         return drawn[0] if count is None else drawn
 
     def feed(self, options: SampleOptions) -> Feed:
-        options.allow(self.noun, "order")
+        options.allow(self.noun)
         belief, orders = (
-            self.belief(options.after, options.order),
-            Orders(options.order, self.order),
+            self.belief(options.after),
+            self.chains[0].orders,
         )
         return _MorphFeed(self, belief, orders, 0, generator(options.seed))
 

@@ -53,6 +53,7 @@ class Chain(Weighted[ChainIR]):
     noun_in_fit = "a chain that has rules"
     noun = "a chain"
     seconds_to_fit_a_step = 1e-7
+    asked_order: Any = None  # a verb's `order=`; none means the highest
 
     @property
     def symbols(self) -> list[Value]:
@@ -72,7 +73,7 @@ class Chain(Weighted[ChainIR]):
     @property
     def start(self) -> Floats:
         """The distribution of the first symbol."""
-        return chain_scoring.forecast(self.table, self.order_chances(None), self.belief(None, None))
+        return chain_scoring.forecast(self.table, self.order_chances(), self.belief(None))
 
     @cached_property
     def transitions(self) -> Floats:
@@ -110,20 +111,20 @@ class Chain(Weighted[ChainIR]):
             f"chain(order={self.order})" if self.ir.name in (None, "learned") else str(self.ir.name)
         )
 
-    def order_chances(self, order: Any, verb: str = "") -> Floats:
-        return self._orders(order).steady_chances(verb)
+    def at_order(self, order: Any) -> "Chain":
+        return self if order is None else _AtOrder(self, order)
 
-    def _orders(self, order: Any) -> Orders:
-        return self._own_order if order is None else Orders(order, self.order)
+    @internal
+    def orders(self) -> Orders:
+        return Orders(self.asked_order, self.order)
 
-    @cached_property
-    def _own_order(self) -> Orders:
-        return Orders(None, self.order)
+    def order_chances(self, verb: str = "") -> Floats:
+        return self.orders.steady_chances(verb)
 
-    def belief(self, history: Any, order: Any, name: str = "after") -> Belief:
+    def belief(self, history: Any, name: str = "after") -> Belief:
         steps = self.steps_in(history, name)
         forgets = bool(steps.min(initial=0) < 0) and self.forgets
-        chances = self._orders(order).first_chances()
+        chances = self.orders.first_chances()
         return chain_scoring.belief_after(self.table, forgets, chances, steps)
 
     @internal
@@ -154,11 +155,11 @@ class Chain(Weighted[ChainIR]):
             raise no_data(options.skip)
         return Chain(ir, _COUNTED)
 
-    def scores(self, data: Any, skip: int, order: Any) -> Scores:
+    def scores(self, data: Any, skip: int) -> Scores:
         sequences = closed(self.encoder.encode(data)[0], self.ir.end, self.ir.final)
         forgets = bool((sequences.steps < 0).any()) and self.forgets
         chances = chain_scoring.step_chances(
-            self.table, forgets, self.order_chances(order, "score"), sequences
+            self.table, forgets, self.order_chances("score"), sequences
         )
         if skip:
             chances[~sequences.after_skip(skip)] = 1.0
@@ -166,26 +167,26 @@ class Chain(Weighted[ChainIR]):
             logs = np.log(chances, out=chances)
         return scores_of(sequences.sums(logs), sequences, skip)
 
-    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
-        belief = self.belief(history, order, "history")
-        chances = self._orders(order).first_chances()
+    def next_chances(self, history: Any) -> dict[Any, Any]:
+        belief = self.belief(history, "history")
+        chances = self.orders.first_chances()
         return by_value(self.ir.alphabet, chain_scoring.forecast(self.table, chances, belief))
 
     def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         return self._sample_as(self.ir.alphabet.array, n, count, options)
 
-    def sample_as_written(self, n: int, order: float, seed: int | None) -> Any:
+    def sample_as_written(self, n: int, seed: int | None) -> Any:
         """A sample as text, with each number as its source spells it."""
         alphabet = self.ir.alphabet
         texts = [alphabet.written.get(i) or str(value) for i, value in enumerate(alphabet.values)]
-        return self._sample_as(np.array(texts, object), n, None, SampleOptions(seed, order=order))
+        return self._sample_as(np.array(texts, object), n, None, SampleOptions(seed))
 
     def _sample_as(self, values: Array, n: int, count: int | None, options: SampleOptions) -> Any:
         """A sample in which each symbol appears as its item of `values`."""
-        options.allow(self.noun, "order")
+        options.allow(self.noun)
         rows = 1 if count is None else count
         limits.SAMPLE.check(rows * (max(n, 1) if self.ir.end is None and not self.ir.final else 1))
-        belief, orders = self.belief(options.after, options.order), self._orders(options.order)
+        belief, orders = self.belief(options.after), self.orders
         longest = min(n, limits.SAMPLE.most)
         drawn = sample_chain(
             self.sampler, values, belief, orders, longest, rows, generator(options.seed)
@@ -193,28 +194,48 @@ class Chain(Weighted[ChainIR]):
         return drawn[0] if count is None else drawn
 
     def feed(self, options: SampleOptions) -> Feed:
-        options.allow(self.noun, "order")
+        options.allow(self.noun)
         values = np.fromiter(self.ir.alphabet.values, object, len(self.ir.alphabet))
-        belief = self.belief(options.after, options.order)
+        belief = self.belief(options.after)
         return ChainFeed(
-            self.sampler, values, belief, options.order, self.order, generator(options.seed)
+            self.sampler, values, belief, self.asked_order, self.order, generator(options.seed)
         )
 
-    def _reachable(self, after: Any, order: Any, verb: str) -> Successors:
-        chances = self.order_chances(order, verb)
-        return reachable(self.table, self.forgets, chances, self.belief(after, order))
+    def _reachable(self, after: Any, verb: str) -> Successors:
+        chances = self.order_chances(verb)
+        return reachable(self.table, self.forgets, chances, self.belief(after))
 
-    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import symbol_shares
 
-        shares = symbol_shares(self._reachable(after, order, "stationary"), len(self.ir.alphabet))
+        shares = symbol_shares(self._reachable(after, "stationary"), len(self.ir.alphabet))
         return by_value(self.ir.alphabet, shares)
 
-    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
+    def arrival(self, target: Any, after: Any) -> Arrival:
         from mmmlang.runtime.process.long_run import symbol_arrival
 
         wanted = wanted_symbols(native(target), self.ir.alphabet)
-        return Arrival(*symbol_arrival(self._reachable(after, order, "reach"), wanted, self.ir.end))
+        return Arrival(*symbol_arrival(self._reachable(after, "reach"), wanted, self.ir.end))
+
+
+class _AtOrder(Chain):
+    """A view of a chain, which shares the tables that are costly to make."""
+
+    def __init__(self, chain: Chain, order: Any) -> None:
+        super().__init__(chain.ir)
+        self._chain, self.asked_order = chain, order
+
+    @internal
+    def table(self) -> ChainTable:
+        return self._chain.table
+
+    @internal
+    def sampler(self) -> Sampler:
+        return self._chain.sampler
+
+    @internal
+    def forgets(self) -> bool:
+        return self._chain.forgets
 
 
 class UntrainedChain(Untrained):

@@ -58,7 +58,7 @@ class Orders:
         """The probability of each whole order at the first step."""
         if self._driver is None:
             return self.chances(self.cycle[0])
-        first = self._driver.next_chances(None, None)
+        first = self._driver.next_chances(None)
         return np.asarray(
             sum(p * self.chances(self._by_value[value]) for value, p in first.items())
         )

@@ -63,15 +63,14 @@ class Hidden(Weighted[IR]):
         sequences = self.encoder.encode(data)[0]
         return self.engine(), sequences
 
-    def scores(self, data: Any, skip: int, order: Any) -> Scores:
-        refuse_others({"order": order}, (), self.noun)
+    def scores(self, data: Any, skip: int) -> Scores:
         return self.scores_with(data, skip, None)
 
     def comparable_scores(self, data: Any, skip: int) -> Scores:
         """A rounded measurement is scored as an interval, or narrow states would gain by it."""
         dynamics, emitter = self.engine()
         if not isinstance(emitter, Normal):
-            return self.all_scores(data, skip, None)
+            return self.all_scores(data, skip)
         shards = Shards(self.encoder.shards(data))
         engine = dynamics, emitter.for_intervals(shards.sample.data.steps)
         each = (self._scores_by(engine, shard.data, skip, None) for shard in shards)
@@ -95,8 +94,7 @@ class Hidden(Weighted[IR]):
             scores[sequences.lengths <= skip] = 0.0
         return scores_of(scores, sequences, skip)
 
-    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
-        refuse_others({"order": order}, (), self.noun)
+    def next_chances(self, history: Any) -> dict[Any, Any]:
         dynamics = self.engine()[0]
         if is_empty(history):
             return self.observation_chances(dynamics.start)

@@ -34,7 +34,6 @@ from mmmlang.runtime.mixture.network import Network, network_of
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.runtime.transitions.fixed import Topology
-from mmmlang.values.arguments import refuse_others
 from mmmlang.values.fields import internal
 from mmmlang.values.frames import plain_data
 from mmmlang.values.record import Record
@@ -204,9 +203,8 @@ class Hmm(Hidden[HmmIR]):
 
         return NetworkFeed(self.network, self.belief(options.after), rng, values)
 
-    def _successors(self, after: Any, order: Any) -> Successors:
+    def _successors(self, after: Any) -> Successors:
         """The states, and after them one more that stands for the present and is never entered."""
-        refuse_others({"order": order}, (), self.noun)
         dynamics, shares = self.dynamics, self.filtered(after)
         ahead = dynamics.start
         if shares is not None:
@@ -219,15 +217,15 @@ class Hmm(Hidden[HmmIR]):
             np.append(ahead * 0, 1.0), starts, targets, np.append(dynamics.chances, ahead), targets
         )
 
-    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import state_shares
 
-        return self.by_state(state_shares(self._successors(after, order))[:-1])
+        return self.by_state(state_shares(self._successors(after))[:-1])
 
-    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
+    def arrival(self, target: Any, after: Any) -> Arrival:
         from mmmlang.runtime.process.long_run import symbol_arrival
 
-        chain = self._successors(after, order)
+        chain = self._successors(after)
         try:
             return Arrival(
                 *symbol_arrival(chain, wanted_symbols(target, self.ir.states, "state"), None)

@@ -273,10 +273,9 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
             self.network, self.belief(options.after), generator(options.seed), values
         )
 
-    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import state_shares
 
-        refuse_others({"order": order}, (), self.noun)
         dynamics, shares = self.flattened[0], self.filtered(after)
         start = dynamics.start if shares is None else shares
         chain = Successors(

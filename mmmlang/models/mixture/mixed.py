@@ -105,12 +105,12 @@ class Mixed(Observed[MixedIR]):
         values = values_without(self.ir.alphabet.array, self.network.end)
         return values[drawn[:, 0]] if count is None else [values[each[:, 0]] for each in drawn]
 
-    def arrival(self, target: Any, after: Any, order: Any) -> Arrival:
+    def arrival(self, target: Any, after: Any) -> Arrival:
         from mmmlang.runtime.process.long_run import symbol_arrival
 
         wanted, chain = (
             wanted_symbols(target, self.ir.alphabet),
-            self._reachable(after, order),
+            self._reachable(after),
         )
         return Arrival(
             *symbol_arrival(chain._replace(symbol=chain.symbol[:, 0]), wanted, self.ir.end)

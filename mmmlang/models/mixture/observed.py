@@ -124,15 +124,13 @@ class Observed(Weighted[IR]):
         )
         return self._refitted(mixtures, smooth if old else 0.0, training)
 
-    def scores(self, data: Any, skip: int, order: Any) -> Scores:
-        refuse_others({"order": order}, (), self.noun)
+    def scores(self, data: Any, skip: int) -> Scores:
         sequences = self.completed(data)[0]
         logs = histories.step_logs(self.network, sequences)
         logs[~sequences.after_skip(skip)] = 0.0
         return scores_of(sequences.sums(logs), sequences, skip)
 
-    def belief(self, history: Any, name: str = "after", order: Any = None) -> Belief:
-        refuse_others({"order": order}, (), self.noun)
+    def belief(self, history: Any, name: str = "after") -> Belief:
         if is_empty(history):
             return fresh_belief(self.network)
         return histories.belief_after(self.network, self.encoder.history(history, name).steps)
@@ -143,10 +141,8 @@ class Observed(Weighted[IR]):
             self._shown([Record(by_value(alphabet, numbers)) for alphabet, numbers in pairs])
         )
 
-    def next_chances(self, history: Any, order: Any) -> dict[Any, Any]:
-        return self._by_value(
-            histories.forecasts(self.network, self.belief(history, "history", order))
-        )
+    def next_chances(self, history: Any) -> dict[Any, Any]:
+        return self._by_value(histories.forecasts(self.network, self.belief(history, "history")))
 
     def sample_of(self, drawn: Ints) -> Any:
         return self._shown(
@@ -174,13 +170,13 @@ class Observed(Weighted[IR]):
             self.network, self.belief(options.after), generator(options.seed), values
         )
 
-    def _reachable(self, after: Any, order: Any) -> Successors:
-        return histories.reachable(self.network, self.belief(after, order=order))
+    def _reachable(self, after: Any) -> Successors:
+        return histories.reachable(self.network, self.belief(after))
 
-    def long_run_shares(self, after: Any, order: Any) -> dict[Any, Any]:
+    def long_run_shares(self, after: Any) -> dict[Any, Any]:
         from mmmlang.runtime.process.long_run import edge_shares
 
-        chain = self._reachable(after, order)
+        chain = self._reachable(after)
         flow = edge_shares(chain)
         return self._by_value(
             [np.bincount(chain.symbol[:, v], flow, len(a)) for v, a in enumerate(self.alphabets)]
