@@ -5,13 +5,14 @@ from typing import Any
 
 from mmmlang import limits
 from mmmlang.errors import MmmError, Span, counted
+from mmmlang.formatting import formatted, joined
 from mmmlang.ir import program as ir
 from mmmlang.ir.models import ModelIR
 from mmmlang.models.kinds import model_of
 from mmmlang.registry import all_verbs
 from mmmlang.values.arguments import items
 from mmmlang.values.display import literal, show
-from mmmlang.values.operators import OPERATORS, native, truth
+from mmmlang.values.operators import OPERATORS, equal, native, truth
 
 Frame = dict[str, Any]
 
@@ -24,35 +25,43 @@ class Interpreter:
     def run(self, program: ir.Program) -> Any:
         """Returns the value of the last instruction, if that is an expression."""
         self.slots.update({name: native(value) for name, value in self.slots.items()})
+        value = self._block(program, {})
+        return value if program and isinstance(program[-1], ir.Evaluate) else None
+
+    def _block(self, block: ir.Program, frame: Frame) -> Any:
         value = None
-        for instruction in program:
-            value = self._execute(instruction)
+        for instruction in block:
+            value = self._execute(instruction, frame)
         return value
 
-    def _execute(self, instruction: ir.Instruction) -> Any:
+    def _execute(self, instruction: ir.Instruction, frame: Frame) -> Any:
         match instruction:
             case ir.Store(targets, value, span):
-                self._assign(targets, self._evaluate(value, {}), {}, span)
+                self._assign(targets, self._evaluate(value, frame), frame, span)
             case ir.Evaluate(value):
-                return self._evaluate(value, {})
+                return self._evaluate(value, frame)
             case ir.Loop(clause, body):
-                for _ in self._rounds(clause, {}):
-                    for inner in body:
-                        self._execute(inner)
+                for _ in self._rounds(clause, frame):
+                    self._block(body, frame)
+            case ir.If(branches, otherwise):
+                for condition, body, place in branches:
+                    if _placed(place, truth, self._evaluate(condition, frame)):
+                        return self._block(body, frame)
+                return self._block(otherwise, frame)
             case ir.Assert():
-                _placed(instruction.span, self._assert, instruction)
+                _placed(instruction.span, self._assert, instruction, frame)
         return None
 
-    def _assert(self, assertion: ir.Assert) -> None:
+    def _assert(self, assertion: ir.Assert, frame: Frame) -> None:
         condition, message, span = assertion
         hint = None
         if isinstance(condition, ir.Comparison):
-            holds, left, right = self._compare(condition, {})
+            holds, left, right = self._compare(condition, frame)
             hint = None if holds else f"compared {_brief(left)} with {_brief(right)}"
         else:
-            holds = truth(self._evaluate(condition, {}))
+            holds = truth(self._evaluate(condition, frame))
         if not holds:
-            reason = f": {show(self._evaluate(message, {}))}" if message else ""
+            reason = f": {show(self._evaluate(message, frame))}" if message else ""
             raise MmmError(f"assertion failed{reason}", span, hint)
 
     def _assign(self, targets: Sequence[ir.Variable], value: Any, frame: Frame, span: Span) -> None:
@@ -86,7 +95,7 @@ class Interpreter:
                 return model_of(value) if isinstance(value, ModelIR) else value
             case ir.Operation():
                 operands = [self._evaluate(operand, frame) for operand in expression.operands]
-                return _placed(expression.span, OPERATORS[expression.operator], *operands)
+                return _placed(expression.span, _OPERATIONS[expression.operator], *operands)
             case ir.Call():
                 return self._call(expression, frame)
             case ir.Comparison():
@@ -132,11 +141,25 @@ class Interpreter:
             for name, default in callee.defaults.items():
                 if name not in inner:
                     inner[name] = self._evaluate(default, inner)
-            return _placed(call.span, self._evaluate, callee.body, inner)
+            return _placed(call.span, self._block, callee.body, inner)
         except MmmError as error:
             if error.span is not None and error.span.source.name.startswith("stdlib/"):
                 error.span = call.span  # the mistake is the caller's
             raise
+
+
+def _record_of(pairs: list[list[Any]]) -> dict[Any, Any]:
+    """A comprehension may repeat a key, but no value is dropped for that."""
+    record: dict[Any, Any] = {}
+    for pair in pairs:
+        ((key, value),) = OPERATORS["record"](*pair).items()
+        if (first := record.setdefault(key, value)) is not value and not equal(first, value):
+            message = f"the key {_brief(key)} is given both {_brief(first)} and {_brief(value)}"
+            raise MmmError(message, hint="group() keeps every value for a key")
+    return record
+
+
+_OPERATIONS = OPERATORS | {"text": joined, "format": formatted, "pairs": _record_of}
 
 
 def _placed(span: Span, function: Any, /, *arguments: Any, **named: Any) -> Any:

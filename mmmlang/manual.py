@@ -8,7 +8,7 @@ from mmmlang import resources
 from mmmlang.registry import all_verbs
 from mmmlang.values.display import literal
 
-_DEFINITION = re.compile(r"^((?:#.*\n)*)def (\w+)\(((?s:.*?))\)\s*=", re.MULTILINE)
+_DEFINITION = re.compile(r"^((?:#.*\n)*)def (\w+)\(((?s:.*?))\)\s*[={]", re.MULTILINE)
 
 
 class Entry(NamedTuple):

@@ -31,9 +31,18 @@ class Checker(Compiler):
             ]:
                 self.warnings += declaration_warnings(written, model)
             case _ if parses:
-                own = statement.clause if isinstance(statement, tree.Loop) else statement
-                for literal in _parsed_literals(own):
+                for literal in _parsed_literals(_without_blocks(statement)):
                     self.warnings += _literal_warnings(literal)
+
+
+def _without_blocks(statement: tree.Statement) -> Any:
+    """The statements in a block have been checked already."""
+    match statement:
+        case tree.Loop(heading) | tree.Definition(_, heading, tree.Block()):
+            return heading
+        case tree.If(branches):
+            return tuple(branch.condition for branch in branches)
+    return statement
 
 
 def _parsed_literals(node: Any) -> Iterator[tree.Literal]:

@@ -18,7 +18,16 @@ _FOREIGN_NAMES = {
 _FOREIGN_VERBS = {
     "sorted": "sort", "length": "len", "generate": "sample", "train": "fit", "learn": "fit",
     "open": "read", "read_csv": "read", "str": "join", "viterbi": "decode", "average": "mean",
+    "strip": "trim", "reversed": "reverse", "set": "unique", "distinct": "unique",
+    "Counter": "count", "value_counts": "count", "sd": "std", "stdev": "std",
+    "percentile": "quantile", "ceiling": "ceil", "append": "concat", "digitize": "bins",
 }  # fmt: skip
+_FOREIGN_WORDS = {
+    "return": "mmm has no return: a function's last expression is its result",
+    "break": "mmm has no break: put the rest of the loop in an if",
+    "continue": "mmm has no continue: put the rest of the loop in an if",
+    "pass": "leave the braces empty: { }",
+}
 
 
 class ExpressionCompiler:
@@ -26,7 +35,6 @@ class ExpressionCompiler:
         self._scope = scope
         self._verbs = verbs
         self._depth = 0
-        self.defining: str | None = None
 
     def compile(self, node: tree.Expression, local: Mapping[str, str]) -> ir.Expression:
         """`local` gives the slots of the parameters and comprehension variables in sight."""
@@ -66,11 +74,17 @@ class ExpressionCompiler:
         text = name.text
         if text in local:
             return ir.Variable(local[text], True, name.span)
+        if self._scope.function and text in self._scope.function.own:
+            message = f"{text!r} is the function's own name, and has no value yet"
+            hint = "give it one first; to read a name from outside, call this one something else"
+            raise MmmError(message, name.span, hint)
         if text in self._scope.variables:
             self._scope.read.add(text)
             return ir.Variable(self._scope.prefix + text, False, name.span)
         if text in _FOREIGN_NAMES:
             hint = f"write {_FOREIGN_NAMES[text]}"
+        elif text in _FOREIGN_WORDS:
+            hint = _FOREIGN_WORDS[text]
         elif text in self._verbs or text in self._scope.functions:
             hint = f"{text} is a function, and can only be called: {text}(...)"
         else:
@@ -131,11 +145,13 @@ class ExpressionCompiler:
             return Signature(text, tuple(Parameter(p, False) for p in pipeline.defaults)), pipeline
         if text in self._verbs:
             return self._verbs[text], text
-        if text == self.defining:
+        if text == self._scope.defining:
             hint = "use a loop or a comprehension"
             raise MmmError(f"{text}() cannot call itself: mmm has no recursion", name.span, hint)
         if text in local or text in self._scope.variables:
             raise MmmError(f"{text!r} is a value, not a function", name.span)
+        if text in _FOREIGN_WORDS:
+            raise MmmError(f"no function named {text!r}", name.span, _FOREIGN_WORDS[text])
         known = [*self._verbs, *self._scope.functions]
         hint_for_call = did_you_mean(_FOREIGN_VERBS.get(text, text), known)
         raise MmmError(f"no function named {text!r}", name.span, hint_for_call)

@@ -22,11 +22,17 @@ def override_value(text: str, default: tree.Expression) -> Any:
         match parse_source(Source("<override>", text), bare=False):
             case [tree.Evaluation(written)] if written.span.text == text.strip():
                 value = _literal(written)
-                wants_text = isinstance(default, tree.Literal) and isinstance(default.value, str)
-                return text if wants_text and not isinstance(value, str | None) else value
+                return text if _is_text(default) and not isinstance(value, str | None) else value
     except (MmmError, ValueError):
         pass
     return text
+
+
+def _is_text(written: tree.Expression) -> bool:
+    match written:
+        case tree.Literal(str()) | tree.Operation("text"):
+            return True
+    return False
 
 
 def _literal(written: tree.Expression) -> Any:

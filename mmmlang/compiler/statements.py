@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import PurePath
 
 from mmmlang import limits
+from mmmlang.compiler.blocks import blocks_in, names_given_in, refuse_lost_results, refuse_misplaced
 from mmmlang.compiler.declarations import compile_declaration
 from mmmlang.compiler.expressions import ExpressionCompiler
 from mmmlang.compiler.pipeline import compile_pipeline
-from mmmlang.compiler.scope import Scope
+from mmmlang.compiler.scope import FunctionScope, Scope
 from mmmlang.errors import MmmError, Source, Span
 from mmmlang.ir import program as ir
 from mmmlang.ir.alphabet import Alphabet
@@ -48,25 +49,26 @@ class Compiler:
 
     def _statement(self, statement: tree.Statement, scope: Scope) -> Iterator[ir.Instruction]:
         expressions = ExpressionCompiler(scope, self._verbs)
+        local = scope.local
         match statement:
             case tree.Assignment(targets, value):
-                compiled = expressions.compile(value, {})
+                compiled = expressions.compile(value, local)
                 yield ir.Store(_declare(targets, scope), compiled, value.span)
             case tree.Evaluation(value):
-                yield ir.Evaluate(expressions.compile(value, {}))
+                yield ir.Evaluate(expressions.compile(value, local))
             case tree.Assertion(condition, message):
-                test = expressions.compile(condition, {})
-                yield ir.Assert(test, message and expressions.compile(message, {}), condition.span)
+                test = expressions.compile(condition, local)
+                reason = message and expressions.compile(message, local)
+                yield ir.Assert(test, reason, condition.span)
             case tree.Loop(tree.Clause(targets, items), body):
-                compiled = expressions.compile(items, {})
+                compiled = expressions.compile(items, local)
                 clause = ir.Clause(_declare(targets, scope), compiled, None, items.span)
-                for inner in body:
-                    if isinstance(inner, tree.Use):
-                        hint = "move it above the loop"
-                        raise MmmError("use cannot stand in a loop", inner.module.span, hint)
+                refuse_misplaced(body, "a loop", allow_functions=True)
                 yield ir.Loop(clause, self._block(body, scope))
+            case tree.If():
+                yield self._if(statement, scope)
             case tree.Definition():
-                yield ir.Define(_define(statement, scope, expressions))
+                yield ir.Define(self._define(statement, scope))
             case tree.Declaration(name=name):
                 declared = compile_declaration(statement, scope.alphabets)
                 constant = ir.Constant(
@@ -82,6 +84,44 @@ class Compiler:
                 scope.pipelines[name.text] = pipeline
             case tree.Use(module):
                 yield from self._use(module, scope)
+
+    def _if(self, statement: tree.If, scope: Scope) -> ir.If:
+        expressions = ExpressionCompiler(scope, self._verbs)
+        tests = [expressions.compile(test, scope.local) for test, _ in statement.branches]
+        bodies, inners = [], []
+        for block in blocks_in(statement):
+            refuse_misplaced(block, "an if")
+            inners.append(scope.inner())
+            bodies.append(self._block(block, inners[-1]))
+        for inner in inners:
+            scope.forget_changed_in(inner)
+        places = [test.span for test, _ in statement.branches]
+        return ir.If(tuple(map(ir.Branch, tests, bodies, places)), bodies[-1])
+
+    def _define(self, definition: tree.Definition, scope: Scope) -> ir.Function:
+        title, inner = definition.name.text, scope.inner()
+        expressions = ExpressionCompiler(inner, self._verbs)
+        local: dict[str, str] = {}
+        defaults = {}
+        for name, default in definition.parameters:
+            _refuse_reserved(name)
+            if name.text in local:
+                raise MmmError(f"the parameter {name.text!r} is named twice", name.span)
+            if default is not None:
+                defaults[name.text] = expressions.compile(default, local)
+            local[name.text] = name.text
+        inner.defining = title
+        if isinstance(written := definition.body, tree.Block):
+            refuse_misplaced(written.statements, "a function")
+            refuse_lost_results(written.statements)
+            inner.function = FunctionScope(names_given_in(written.statements), dict(local))
+            body = self._block(written.statements, inner)
+        else:
+            body = (ir.Evaluate(expressions.compile(written, local)),)
+        function = ir.Function(title, tuple(local), defaults, body)
+        parameters = tuple(Parameter(name, required=name not in defaults) for name in local)
+        scope.functions[title] = (Signature(title, parameters), function)
+        return function
 
     def _use(self, wanted: tree.Name | tree.Literal, scope: Scope) -> Iterator[ir.Instruction]:
         span = wanted.span
@@ -121,36 +161,19 @@ def _declare(names: Iterable[tree.Name], scope: Scope) -> tuple[ir.Variable, ...
     variables = []
     for name in names:
         _refuse_reserved(name)
-        scope.variables.add(name.text)
         scope.pipelines.pop(name.text, None)
-        variables.append(ir.Variable(scope.prefix + name.text, False, name.span))
+        if scope.function:
+            scope.function.local[name.text] = name.text
+            variables.append(ir.Variable(name.text, True, name.span))
+        else:
+            scope.variables.add(name.text)
+            variables.append(ir.Variable(scope.prefix + name.text, False, name.span))
     return tuple(variables)
 
 
 def _refuse_reserved(name: tree.Name) -> None:
     if name.text in ("true", "false", "none", "not", "for", "def", "assert"):
         raise MmmError(f"{name.text!r} is a word of the language", name.span, "choose another name")
-
-
-def _define(
-    definition: tree.Definition, scope: Scope, expressions: ExpressionCompiler
-) -> ir.Function:
-    local: dict[str, str] = {}
-    defaults = {}
-    for name, default in definition.parameters:
-        _refuse_reserved(name)
-        if name.text in local:
-            raise MmmError(f"the parameter {name.text!r} is named twice", name.span)
-        if default is not None:
-            defaults[name.text] = expressions.compile(default, local)
-        local[name.text] = name.text
-    expressions.defining = title = definition.name.text
-    function = ir.Function(
-        title, tuple(local), defaults, expressions.compile(definition.body, local)
-    )
-    parameters = tuple(Parameter(name, required=name not in defaults) for name in local)
-    scope.functions[title] = (Signature(title, parameters), function)
-    return function
 
 
 def _without_targets(store: ir.Instruction, slots: set[str]) -> list[ir.Instruction]:

@@ -1,9 +1,10 @@
 """The shape of what has been typed so far: its open brackets, its statements, the open call."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pygments.token import Comment, Name, Punctuation, String, Whitespace, _TokenType
+from pygments.token import Comment, Keyword, Name, Punctuation, String, Whitespace, _TokenType
 
 from mmmlang.syntax.lexer import MmmLexer
 from mmmlang.syntax.words import is_transition_string
@@ -51,6 +52,19 @@ def open_brackets(text: str) -> list[Bracket]:
     return stack
 
 
+def awaits_else(text: str) -> bool:
+    """Whether `text` ends with an `if` statement that an `else` on the next line could continue."""
+    for start, end in list(statements(text))[-1:]:
+        depth, keywords = 0, []
+        for _, kind, mark in _tokens(text[start:end]):
+            depth += (mark in _CLOSER) - (mark in _CLOSER.values()) if kind is Punctuation else 0
+            if kind is Keyword and depth == 0 and mark in ("if", "else"):
+                keywords.append(mark)
+        is_if = re.match(r"if\b.*\}$", text[start:end], re.DOTALL) is not None
+        return is_if and keywords[-1:] == ["if"]
+    return False
+
+
 def open_call(text: str) -> Bracket | None:
     return next((bracket for bracket in reversed(open_brackets(text)) if bracket.callee), None)
 
@@ -59,6 +73,8 @@ def open_text(text: str) -> str | None:
     """What follows the opening quote, if `text` ends inside quotes."""
     for start, kind, last in _tokens(text)[-1:]:
         is_closed = len(last) > 1 and last[-1] == last[0]
+        if kind is String.Interpol and last[-1] not in "{}\"'":  # the plain part of an f-string
+            return last
         if kind in (String.Double, String.Single) and start + len(last) == len(text):
             return None if is_closed else last[1:]
     return None
@@ -72,11 +88,12 @@ def statements(text: str) -> Iterator[tuple[int, int]]:
     first: int | None = None
     depth = end = 0
     for start, kind, mark in _tokens(text):
-        ends_it = mark == ";" or ("\n" in text[end:start] and mark != "|>")
+        is_separator = kind is Punctuation and mark == ";"
+        ends_it = is_separator or ("\n" in text[end:start] and mark not in ("|>", "else"))
         if first is not None and depth == 0 and ends_it:
             yield first, end
             first = None
-        if first is None and mark != ";":
+        if first is None and not is_separator:
             first = start
         if kind is Punctuation:
             depth += (mark in _CLOSER) - (mark in _CLOSER.values())

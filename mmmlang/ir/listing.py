@@ -39,10 +39,24 @@ def _instruction(instruction: ir.Instruction) -> Iterator[str]:
                 else name
                 for name in function.parameters
             ]
-            yield f"define {function.name}({', '.join(parameters)}) <- {_expression(function.body)}"
+            heading = f"define {function.name}({', '.join(parameters)})"
+            match function.body:
+                case [ir.Evaluate(result)]:
+                    yield f"{heading} <- {_expression(result)}"
+                case _:
+                    yield from _block(heading, function.body)
         case ir.Loop(clause, body):
-            yield _clause(clause)
-            yield from ("  " + line for inner in body for line in _instruction(inner))
+            yield from _block(_clause(clause), body)
+        case ir.If(branches, otherwise):
+            for position, (test, body, _) in enumerate(branches):
+                yield from _block(f"{'else if' if position else 'if'} {_expression(test)}", body)
+            if otherwise:
+                yield from _block("else", otherwise)
+
+
+def _block(heading: str, body: ir.Program) -> Iterator[str]:
+    yield heading
+    yield from ("  " + line for inner in body for line in _instruction(inner))
 
 
 def _expression(expression: ir.Expression) -> str:

@@ -18,7 +18,7 @@ class Variable(NamedTuple):
 
 
 class Operation(NamedTuple):
-    """An operator, index, slice, field, list or record, on operands that are all evaluated."""
+    """An operator, index, slice, field, list, record or f-string. All operands are evaluated."""
 
     operator: str
     operands: tuple["Expression", ...]
@@ -43,7 +43,7 @@ class Function(NamedTuple):
     name: str
     parameters: tuple[str, ...]
     defaults: dict[str, "Expression"]
-    body: "Expression"
+    body: "Program"  # the last instruction gives the result
 
 
 class Call(NamedTuple):
@@ -79,6 +79,17 @@ class Loop(NamedTuple):
     body: tuple["Instruction", ...]
 
 
+class Branch(NamedTuple):
+    condition: Expression
+    body: tuple["Instruction", ...]
+    span: Span
+
+
+class If(NamedTuple):
+    branches: tuple[Branch, ...]
+    otherwise: tuple["Instruction", ...]
+
+
 class Assert(NamedTuple):
     condition: Expression
     message: Expression | None
@@ -95,5 +106,5 @@ class Define(NamedTuple):
     function: Function
 
 
-Instruction: TypeAlias = Store | Loop | Assert | Evaluate | Define
+Instruction: TypeAlias = Store | Loop | If | Assert | Evaluate | Define
 Program: TypeAlias = tuple[Instruction, ...]

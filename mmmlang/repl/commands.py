@@ -27,6 +27,7 @@ _HABITS = {"help": "help", **dict.fromkeys(["exit", "exit()", "quit", "quit()"],
 _KEYS = """
 help(verb) explains a verb, and help() lists them. _ is the last value.
 Tab completes. Enter runs, unless a bracket is open. Alt-Enter adds a line.
+An if waits one line for its else. Enter on that empty line runs it.
 Ctrl-R searches earlier entries. Ctrl-C stops a run, and keeps your names."""
 
 
@@ -39,6 +40,8 @@ def enter(workspace: Workspace, text: str) -> None:
             _help(workspace, asked[1])
         elif (word := text.strip()) in _HABITS and word not in workspace.session.names:
             _command(workspace, _HABITS[word], "")
+        elif re.match(r"\s*else\s", text):
+            raise MmmError("this else follows no if", hint="enter the if and its else together")
         else:
             workspace.run(_source(text), echo=True)
 
@@ -133,9 +136,11 @@ def _help(workspace: Workspace, name: str) -> None:
         print(_KEYS)
     elif entry is not None and not entry.topic:
         print(f"def {entry.usage}")
-    elif entry is None and name in names:
+    elif name in names:
         fields = ", ".join(fields_of(names[name]))
         print(f"{name} is {describe(names[name])}" + (f", with: {fields}" if fields else ""))
+        if entry is not None:
+            all_verbs()["help"].function(name)
     else:
         all_verbs()["help"].function(name)
 

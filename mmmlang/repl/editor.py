@@ -8,7 +8,7 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.styles import Style
 
-from mmmlang.ide.typed import open_brackets
+from mmmlang.ide.typed import awaits_else, open_brackets
 
 _INDENT = "  "
 
@@ -64,7 +64,8 @@ def key_bindings() -> KeyBindings:
             return
         gives_up = len(document.lines) > 2 and not "".join(document.lines[-2:]).strip()
         lines_below = document.text_after_cursor.partition("\n")[2].strip()
-        if lines_below or (open_brackets(_code(document.text)) and not gives_up):
+        may_go_on = document.lines[-1].strip() and awaits_else(_code(document.text))
+        if lines_below or may_go_on or (open_brackets(_code(document.text)) and not gives_up):
             add_line(event)
         else:
             buffer.validate_and_handle()

@@ -8,6 +8,7 @@ from lark import Token
 from mmmlang.errors import MmmError, Source, Span
 from mmmlang.ir.values import number_in
 from mmmlang.syntax import tree
+from mmmlang.syntax.format_spec import read_spec
 from mmmlang.syntax.groups import GroupReader
 
 Children = list[Any]
@@ -59,7 +60,7 @@ class TreeBuilder:
         return self._groups.group(key, first.start_pos, group.value, group.start_pos)
 
     def names(self, children: Children) -> list[tree.Symbol]:
-        return self._groups.names(children[0].value, children[0].start_pos)
+        return self._groups.names(children[0].value[1:-1], children[0].start_pos + 1)
 
     def run(self, children: Children) -> tree.Run:
         return self._groups.run(self._span(children[0]))
@@ -120,6 +121,14 @@ class TreeBuilder:
 
     def definition(self, children: Children) -> tree.Definition:
         return tree.Definition(*children)
+
+    def block_definition(self, children: Children) -> tree.Definition:
+        name, parameters, body = children
+        return tree.Definition(name, parameters, tree.Block(body))
+
+    def choice(self, children: Children) -> tree.If:
+        otherwise = children.pop() if len(children) % 2 else ()
+        return tree.If(tuple(map(tree.Branch, children[::2], children[1::2])), otherwise)
 
     def loop(self, children: Children) -> tree.Loop:
         targets, items, body = children
@@ -202,6 +211,15 @@ class TreeBuilder:
         opening, item, *clauses, close = children
         return tree.Comprehension(item, tuple(clauses), self._span(opening, close))
 
+    def record_comprehension(self, children: Children) -> tree.Operation:
+        opening, (key, value), *clauses, close = children
+        if isinstance(key, tree.Literal) and key.value == key.span.text:
+            message = f"a bare key is text, so every key here would be {key.value!r}"
+            raise MmmError(message, key.span, f"put it in round brackets: ({key.value})")
+        pair = tree.Operation("list", (key, value), self._span(key, value))
+        span = self._span(opening, close)
+        return tree.Operation("pairs", (tree.Comprehension(pair, tuple(clauses), span),), span)
+
     def clause(self, children: Children) -> tree.Clause:
         return tree.Clause(*children)
 
@@ -223,6 +241,51 @@ class TreeBuilder:
 
     def text(self, children: Children) -> tree.Literal:
         return tree.Literal(_ESCAPE.sub(_unescape, children[0][1:-1]), self._span(children[0]))
+
+    def template(self, children: Children) -> tree.Operation:
+        parts = [
+            self._template_text(child) if isinstance(child, Token) else child
+            for child in children[1:-1]
+        ]
+        span = self._span(children[0], children[-1])
+        if "\n" in span.text:
+            raise MmmError("text stays on one line", span, "write \\n for a line break")
+        return tree.Operation("text", tuple(parts), span)
+
+    def _template_text(self, token: Token) -> tree.Literal:
+        text = token.replace("{{", "{").replace("}}", "}")
+        return tree.Literal(_ESCAPE.sub(_unescape, text), self._span(token))
+
+    def template_field(self, children: Children) -> tree.Operation:
+        opening, value, equals, spec, close = children
+        span = self._span(opening, close)
+        field = tree.Operation("format", (value, spec) if spec else (value,), span)
+        if equals is None:
+            return field
+        # {x=} shows its own source first.
+        written = self._source.text[span.start + 1 : equals.end_pos]
+        spaces = self._source.text[equals.end_pos : span.end - 1].partition(":")[0]
+        return tree.Operation("text", (tree.Literal(written + spaces, span), field), span)
+
+    def spec(self, children: Children) -> tree.Expression | None:
+        parts = [
+            tree.Literal(child.value, self._span(child)) if isinstance(child, Token) else child
+            for child in children
+        ]
+        match parts:
+            case []:
+                return None
+            case [tree.Literal(text, span) as whole]:
+                try:
+                    read_spec(text)
+                except MmmError as error:
+                    raise error.at(span) from None
+                return whole
+        return tree.Operation("text", tuple(parts), self._span(parts[0], parts[-1]))
+
+    def spec_field(self, children: Children) -> tree.Operation:
+        opening, value, close = children
+        return tree.Operation("format", (value,), self._span(opening, close))
 
 
 def _unescape(match: re.Match[str]) -> str:

@@ -10,18 +10,27 @@ from mmmlang.syntax.words import KINDS
 
 _KIND = f"(?:{'|'.join(KINDS)})"
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
+_OPEN_TEMPLATE = re.compile(r"""\bf(?:"(?:\{[^{}]*\}|[^"{])*+|'(?:\{[^{}]*\}|[^'{])*+)$""")
+_FUNCTION = "write: def f(x) { y = x + 1; y * y }, or def f(x) = x + 1"
+_IF = "write: if x > 0 { print(x) } else { print(0) }"
+_FIELD = "a field is {value} or {value:.2f}, and a plain brace is doubled: {{ or }}"
 
 # (what the statement looks like, the fault, what to do): habits from other languages.
 _STATEMENT_HABITS = [
     (r"(import|from)\s+\w", "mmm has no import", 'write: use music, or use "other.mmm"'),
     (r"while\b", "mmm has no while", "loop a fixed number of times: for i in range(100) { ... }"),
+    (r"def\s+\w+\s*\(.*\)\s*->|def\s+\w+\s*\([^={]*:.*\)", "a function has no types", _FUNCTION),
     (
-        r"(if|elif|else)\b",
-        "mmm has no if statement",
-        "choose a value instead: x = a if test else b",
+        r"def\s+\w+\s*\(.*\)\s*(:|(#.*)?$)",
+        "a function's body goes in braces, or after =",
+        _FUNCTION,
     ),
-    (r"return\b", "mmm has no return", "a function is one expression: def f(x) = x + 1"),
-    (r"def\s+\w+\s*\(.*\)\s*[:{]", "a function's body follows =", "write: def f(x) = x + 1"),
+    (
+        r"(\}\s*)?(if|else)\b[^{]*(:|$)",
+        "the body of an if goes in braces, which open on its line",
+        _IF,
+    ),
+    (r"else\b", "this else follows no if", _IF),
     (r"(function|func|fn)\s+\w+\s*\(", "a function is made with def", "write: def f(x) = x + 1"),
     (r"(let|var|const)\s+\w+\s*=", "a name needs no keyword before it", "write: x = 1"),
     (r"(class\s+\w|try\s*[:{])", "mmm has no classes or exceptions", "call mmm from Python"),
@@ -46,14 +55,25 @@ _STATEMENT_HABITS = [
 ]
 # (what stands before the fault, what starts at it, the fault, what to do)
 _EXPRESSION_HABITS = [
-    (r"\bf", r"[\"']", "mmm has no f-strings", 'write: print("n =", n), or join(["n = ", n])'),
+    (r"", r"(elif|elsif|elseif)\b", "mmm has no elif", "write: else if"),
+    (r"\b(elif|elsif|elseif)\s+", "", "mmm has no elif", "write: else if"),
+    (
+        r"\breturn\s+(\[.*)?",
+        "",
+        "mmm has no return",
+        "leave it out: the last expression is the result",
+    ),
+    (r"\belse\s*", ":", "the body of an else goes in braces", _IF),
+    (r"[=(,]\s*if\s+", "", "if with braces gives no value here", "write: a if test else b"),
+    (r"\bif\b[^{]*", r"=", "a condition compares with ==", "write: if x == 1 { ... }"),
     (r"(\"\"|'')", r"[\"']", "text stays on one line", "use one pair of quotes, with \\n inside"),
     (r"\|>\s*", r"\s*(#.*)?$", "a line cannot end with |>", "start the next line with it"),
     (r"-", ">", "mmm has no -> between values", "the pipe is |>"),
     (r"", r"\\\s*$", "a line does not go on after \\", "it goes on while a bracket is open"),
     (r"[(,=]\s*", r"(~|\.\.?)?/\w", "a path is text", 'put it in quotes: "data/words.txt"'),
     (r"[(,]\s*", r"\*+[\w\[]", "arguments cannot be unpacked", "give each one: f(x[0], x[1])"),
-    (r"\{[^\[(]*", r"for\b", "only lists have comprehensions", "write: [f(x) for x in xs]"),
+    (r"\{\s*\w+\s*", r"for\b", "mmm has no sets", "write: unique([f(x) for x in xs])"),
+    (r"\{\s*\w+", r"[.(\[].*:", "a computed key goes in round brackets", "write: {(x.name): 1}"),
     (r"\([^\[]*", r"for\b", "a comprehension goes in [ ]", "write: sum([f(x) for x in xs])"),
     (r"=\s*\d+\s*", r":\s*\w", "a:b is only a slice", "write: range(1, 5)"),
 ]
@@ -88,6 +108,7 @@ def diagnose(
     return (
         _pasted_character(span)
         or (_among_groups(span, opener) if bare or "GROUP" in expected else None)
+        or _in_template(span, opener, expected)
         or _unclosed_bracket(span, opener)
         or _habit(span, expected)
         or _unexpected(span, expected)
@@ -119,7 +140,7 @@ def _among_groups(span: Span, opener: Token | None) -> MmmError | None:
             )
         return MmmError("this { is never closed", span, "add } before the next group")
     if rest[0] == "[":
-        hint = "a list of symbols is names with spaces between: [a b c]; others need name{value}"
+        hint = "a list of symbols is values with spaces between, and no braces: [c4 f#4 -1]"
         return MmmError("cannot read this list of symbols", span, hint)
     if rest[0] in ",;":
         return MmmError(f"unexpected {rest[0]!r} between groups", span, "remove it")
@@ -137,6 +158,26 @@ def _among_groups(span: Span, opener: Token | None) -> MmmError | None:
         return _pasted_character(at) or MmmError(f"{stray[1]!r} cannot stand in a key", at, hint)
     hint = "a symbol is name{value} and a rule is key{name=weight}, with the key on one line"
     return MmmError(f"stray text {span.text!r}", span, hint)
+
+
+def _in_template(span: Span, opener: Token | None, expected: set[str]) -> MmmError | None:
+    text, first = span.source.text, span.start - span.column + 1
+    if expected & {"DOUBLE_TEXT", "SINGLE_TEXT"}:
+        if span.text == "}":
+            return MmmError("this } closes no field", span, _FIELD)
+        return MmmError("this text is never closed", span, "add the closing quote on this line")
+    if opener is None or opener != "{":
+        return None
+    start = opener.start_pos or 0
+    if not _OPEN_TEMPLATE.search(text[:start].rpartition("\n")[2][-500:]):
+        return None
+    if span.text == "!":
+        return MmmError("a field has no !r or !s", span, "leave it out: {value}")
+    if span.text == "}" and not text[start + 1 : span.start].strip():
+        return MmmError("this field is empty", span._replace(start=start), _FIELD)
+    if span.text in ("", '"', "'") or start < first:
+        return MmmError("this field is never closed", Span(span.source, start, start + 1), _FIELD)
+    return None
 
 
 def _unclosed_bracket(span: Span, opener: Token | None) -> MmmError | None:
@@ -171,6 +212,8 @@ def _habit(span: Span, expected: set[str]) -> MmmError | None:
     if span.text == "(" and (method := re.search(r"(\w*)\.(\w+)\s*$", before)):
         hint = f"write: {method[1] or 'x'} |> {method[2]}(...)"
         return MmmError("scripts have no methods", span, hint)
+    if re.search(r"\bdef\s.*\)\s*=\s*\{\s*\w+\s*$", text[: span.start][-300:]):
+        return MmmError("a body in braces has no = before it", span, _FUNCTION)
     rest = text[span.start :].partition("\n")[0]
     for lead, fault, message, advice in _EXPRESSION_HABITS:
         if re.match(fault, rest) and re.search(f"{lead}$", before[-200:]):

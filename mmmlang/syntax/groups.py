@@ -3,17 +3,20 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import repeat
 
 import numpy as np
 
 from mmmlang.errors import MmmError, Source, Span
+from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import numbered
 from mmmlang.ir.values import Value, from_json, number_in
 from mmmlang.syntax.tree import Position, Rule, Run, Symbol
 
 _NAME = re.compile(r"\w+")
+_LISTED = re.compile(r'#.*|(?P<item>"(?:[^"\\\n]|\\.)*+"(?!\S)|\S+)')
 _RULE = re.compile(r"([\w:]+)(\{.*?\})")
 _TYPED_VALUE = ("=[", "=true", "=false", "=Infinity", "=-Infinity")
 
@@ -27,10 +30,21 @@ class GroupReader:
         self._weights: dict[str, tuple[str, float]] = {}
 
     def names(self, text: str, start: int) -> list[Symbol]:
-        return [
-            self._bare_symbol(match[0], match[0], self._span(start + match.start(), match[0]))
-            for match in _NAME.finditer(text)
-        ]
+        """The symbols of a list such as `[c4 f#4 -1]`, from the text between its brackets."""
+        found = [match for match in _LISTED.finditer(text) if match["item"]]
+        symbols = [self._listed(match[0], start + match.start()) for match in found]
+        names = _names_for({symbol.name: symbol.value for symbol in symbols})
+        return [s if s.name not in names else s._replace(name=names[s.name]) for s in symbols]
+
+    def _listed(self, item: str, start: int) -> Symbol:
+        span = Span(self._source, start, start + len(item))
+        if item[0] == '"':
+            return self._symbol(item, item, span)
+        is_wrapped = item[0] + item[-1] in ("()", "''") and len(item) > 2
+        if ("," in item and item != "," and not is_wrapped) or (is_wrapped and item[0] == "'"):
+            hint = 'write [a b c], with double quotes around a value such as "a,b"'
+            raise MmmError("a list of symbols has only spaces between its values", span, hint)
+        return self._bare_symbol(item, item, span)
 
     def group(self, key: str, key_start: int, group: str, group_start: int) -> Symbol | Rule:
         body = group[1:-1]
@@ -154,6 +168,18 @@ class GroupReader:
         """The span of `text`, without the spaces around it."""
         start += len(text) - len(text.lstrip())
         return Span(self._source, start, start + len(text.strip()))
+
+
+def _names_for(values: dict[str, Value]) -> dict[str, str]:
+    """Names, as `fit` gives them, for the items of a list that cannot be their own names."""
+    uses = Counter(item.casefold() for item in values)
+    unnamed = {item for item in values if uses[item.casefold()] > 1 or not _NAME.fullmatch(item)}
+    if not unnamed:
+        return {}
+    # The others take part in lower case, which gives them the first claim to their names.
+    claims = tuple(value if item in unnamed else item.casefold() for item, value in values.items())
+    named = zip(values, Alphabet(claims).names, strict=True)
+    return {item: name for item, name in named if item in unnamed}
 
 
 def each_rule(items: Iterable[object]) -> list[Rule]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from pygments.lexer import RegexLexer, bygroups, include, words
+from pygments.lexer import RegexLexer, bygroups, default, include, words
 from pygments.token import (
     Comment,
     Error,
@@ -25,6 +25,14 @@ _NAMED = r"([ \t]+)(?!(?:if|in|not|and|or|else|for)\b)(\w+)"
 _HEADING = bygroups(Keyword.Declaration, Whitespace, Name.Class)  # type: ignore[no-untyped-call]
 
 
+def _template(quote: str) -> list[Any]:
+    return [
+        (rf"(?:[^{quote}\\\n{{}}]|\\[^\n{{}}]?|\{{\{{|\}}\}})++", String.Interpol),
+        (r"\{", String.Interpol, "field"),
+        (rf"{quote}|(?=\n)", String.Interpol, "#pop"),
+    ]
+
+
 class MmmLexer(RegexLexer):
     """Brackets are `Punctuation` only where they count: not in text, comments or values."""
 
@@ -42,6 +50,8 @@ class MmmLexer(RegexLexer):
         "blank": [(r"\s+", Whitespace), (r"#.*", Comment.Single)],
         "code": [
             include("blank"),
+            ('f"', String.Interpol, "double_template"),
+            ("f'", String.Interpol, "single_template"),
             (r'"(?:[^"\\\n]|\\.?)*+"?', String.Double),
             (r"'(?:[^'\\\n]|\\.?)*+'?", String.Single),
             (_NUMBER, Number),
@@ -53,6 +63,18 @@ class MmmLexer(RegexLexer):
             (r"\|>|[<>=!]=|[-+*/%<>=]", Operator),
             (r"[()\[\]{},:;.]", Punctuation),
         ],
+        "double_template": _template('"'),
+        "single_template": _template("'"),
+        "field": [
+            (r"(?=\n)", Text, "#pop"),
+            (r"""(?::(?:[^"'\n{}]|\{[^\n{}]*+\})*+)?\}""", String.Interpol, "#pop"),
+            (r"\{", Punctuation, "record"),
+            (r"\[", Punctuation, "index"),
+            include("code"),
+        ],
+        # Inside a field, these keep their own } and : from ending it.
+        "record": [(r"\}", Punctuation, "#pop"), (r"\{", Punctuation, "#push"), include("code")],
+        "index": [(r"\]", Punctuation, "#pop"), (r"\[", Punctuation, "#push"), include("code")],
         "heading": [
             (r"(?:over|with|lag)\b", Keyword),
             (r"\{", Punctuation, ("#pop", "body")),
@@ -72,7 +94,14 @@ class MmmLexer(RegexLexer):
             (r"->|[*|-]", Operator),
             (r'\{(?!\s*["=])(?=[^{}]*=)', Punctuation, "weights"),
             (r"\{", Punctuation, "value"),
-            (r"[\[\]:]", Punctuation),
+            (r"\[", Punctuation, "values"),
+            (r"[\]:]", Punctuation),
+        ],
+        "values": [
+            include("blank"),
+            (r'"(?:[^"\\\n]|\\.)*+"|[^\s\[\]{}]+', Name.Variable),
+            (r"\]", Punctuation, "#pop"),
+            default("#pop"),
         ],
         "class": [include("blank"), (r"(\w+)([ \t]+)(\w+)", _HEADING, ("#pop", "heading"))],
         "emission": [(r"\)", Punctuation, "#pop"), include("code")],

@@ -55,6 +55,8 @@ class Clause(NamedTuple):
 
 
 class Comprehension(NamedTuple):
+    """Makes a list. A record's comprehension is an operation on the list of its pairs."""
+
     item: "Expression"
     clauses: tuple[Clause, ...]
     span: Span
@@ -162,7 +164,21 @@ class Assignment(NamedTuple):
 class Definition(NamedTuple):
     name: Name
     parameters: tuple[Setting, ...]
-    body: Expression
+    body: "Expression | Block"
+
+
+class Block(NamedTuple):
+    statements: tuple["Statement", ...]
+
+
+class Branch(NamedTuple):
+    condition: Expression
+    body: tuple["Statement", ...]
+
+
+class If(NamedTuple):
+    branches: tuple[Branch, ...]
+    otherwise: tuple["Statement", ...]
 
 
 class Loop(NamedTuple):
@@ -180,5 +196,5 @@ class Evaluation(NamedTuple):
 
 
 Statement: TypeAlias = (
-    Declaration | Pipeline | Use | Assignment | Definition | Loop | Assertion | Evaluation
+    Declaration | Pipeline | Use | Assignment | Definition | Loop | If | Assertion | Evaluation
 )
