@@ -27,9 +27,11 @@ def test_answers(code, expected):
     assert mmm.run(f"x = {code}")["x"] == expected
 
 
-@pytest.mark.parametrize(
-    "verb", ["len", "sum", "mean", "min", "abs", "round", "log", "zip", "join", "sort", "table"]
-)
+VERBS = """len sum mean min abs round log zip join sort table sqrt floor sin atan2 std median quantile
+cumsum diff argmax bins count unique flatten reverse concat any lower"""
+
+
+@pytest.mark.parametrize("verb", VERBS.split())
 def test_awkward_arguments_give_an_answer_or_an_mmm_error(verb):
     model = mmm.parse("[a] :{a=1}")
     values = [
