@@ -8,19 +8,16 @@ from mmmlang.values.record import Record as Record
 from mmmlang.values.stream import Stream as Stream
 from mmmlang.values.table import Table as Table
 from mmmlang.repl.magic import load_ipython_extension as load_ipython_extension
-from mmmlang.verbs.basics import abs_ as abs
-from mmmlang.verbs.basics import enumerate_ as enumerate
-from mmmlang.verbs.basics import exp as exp
-from mmmlang.verbs.basics import join as join
-from mmmlang.verbs.basics import len_ as len
-from mmmlang.verbs.basics import log as log
-from mmmlang.verbs.basics import max_ as max
-from mmmlang.verbs.basics import mean as mean
-from mmmlang.verbs.basics import min_ as min
-from mmmlang.verbs.basics import range_ as range
-from mmmlang.verbs.basics import round_ as round
-from mmmlang.verbs.basics import sum_ as sum
-from mmmlang.verbs.basics import zip_ as zip
+from mmmlang.verbs.arithmetic import abs_ as abs
+from mmmlang.verbs.arithmetic import atan2 as atan2
+from mmmlang.verbs.arithmetic import ceil as ceil
+from mmmlang.verbs.arithmetic import cos as cos
+from mmmlang.verbs.arithmetic import exp as exp
+from mmmlang.verbs.arithmetic import floor as floor
+from mmmlang.verbs.arithmetic import log as log
+from mmmlang.verbs.arithmetic import round_ as round
+from mmmlang.verbs.arithmetic import sin as sin
+from mmmlang.verbs.arithmetic import sqrt as sqrt
 from mmmlang.verbs.classifying import classify as classify
 from mmmlang.verbs.classifying import evaluate as evaluate
 from mmmlang.verbs.classifying import predict as predict
@@ -35,6 +32,17 @@ from mmmlang.verbs.hidden import posterior as posterior
 from mmmlang.verbs.hidden import trellis as trellis
 from mmmlang.verbs.importing import from_matrix as from_matrix
 from mmmlang.verbs.importing import from_prob as from_prob
+from mmmlang.verbs.lists import all_ as all
+from mmmlang.verbs.lists import any_ as any
+from mmmlang.verbs.lists import concat as concat
+from mmmlang.verbs.lists import count as count
+from mmmlang.verbs.lists import enumerate_ as enumerate
+from mmmlang.verbs.lists import flatten as flatten
+from mmmlang.verbs.lists import len_ as len
+from mmmlang.verbs.lists import range_ as range
+from mmmlang.verbs.lists import reverse as reverse
+from mmmlang.verbs.lists import unique as unique
+from mmmlang.verbs.lists import zip_ as zip
 from mmmlang.verbs.mixtures import couple as couple
 from mmmlang.verbs.mixtures import factorial as factorial
 from mmmlang.verbs.mixtures import influence as influence
@@ -66,10 +74,26 @@ from mmmlang.verbs.shaping import sequences as sequences
 from mmmlang.verbs.shaping import steps as steps
 from mmmlang.verbs.showing import help_ as help
 from mmmlang.verbs.showing import print_ as print
+from mmmlang.verbs.statistics import argmax as argmax
+from mmmlang.verbs.statistics import bins as bins
+from mmmlang.verbs.statistics import cumsum as cumsum
+from mmmlang.verbs.statistics import diff as diff
+from mmmlang.verbs.statistics import max_ as max
+from mmmlang.verbs.statistics import mean as mean
+from mmmlang.verbs.statistics import median as median
+from mmmlang.verbs.statistics import min_ as min
+from mmmlang.verbs.statistics import quantile as quantile
+from mmmlang.verbs.statistics import std as std
+from mmmlang.verbs.statistics import sum_ as sum
 from mmmlang.verbs.tables import group as group
 from mmmlang.verbs.tables import sort as sort
 from mmmlang.verbs.tables import split as split
 from mmmlang.verbs.tables import table as table
+from mmmlang.verbs.texts import join as join
+from mmmlang.verbs.texts import lower as lower
+from mmmlang.verbs.texts import replace as replace
+from mmmlang.verbs.texts import trim as trim
+from mmmlang.verbs.texts import upper as upper
 
 __version__: str
 __all__ = [
@@ -79,19 +103,32 @@ __all__ = [
     "Stream",
     "Table",
     "abs",
+    "all",
     "analyze",
+    "any",
+    "argmax",
+    "atan2",
+    "bins",
     "blend",
+    "ceil",
     "chain",
     "classify",
     "compare",
+    "concat",
+    "cos",
+    "count",
     "couple",
+    "cumsum",
     "decode",
+    "diff",
     "entropy",
     "enumerate",
     "evaluate",
     "exp",
     "factorial",
     "fit",
+    "flatten",
+    "floor",
     "from_matrix",
     "from_prob",
     "group",
@@ -104,8 +141,10 @@ __all__ = [
     "load",
     "load_ipython_extension",
     "log",
+    "lower",
     "max",
     "mean",
+    "median",
     "min",
     "mixed",
     "next",
@@ -118,18 +157,24 @@ __all__ = [
     "posterior",
     "predict",
     "print",
+    "quantile",
     "range",
     "reach",
     "read",
+    "replace",
+    "reverse",
     "round",
     "run",
     "sample",
     "save",
     "score",
     "sequences",
+    "sin",
     "sort",
     "split",
+    "sqrt",
     "stationary",
+    "std",
     "steps",
     "stream",
     "sum",
@@ -138,6 +183,9 @@ __all__ = [
     "table",
     "trace",
     "trellis",
+    "trim",
+    "unique",
+    "upper",
     "vary",
     "voice",
     "write",

@@ -1,22 +1,17 @@
 """Source text to statements."""
 
 import threading
-from collections.abc import Iterator
 from functools import cache
 
-from lark import Lark, Token, UnexpectedInput
-from lark.lark import PostLex
+from lark import Lark, UnexpectedInput
 
 from mmmlang import limits
-from mmmlang.errors import Source, Span
+from mmmlang.errors import Source
 from mmmlang.syntax import tree
+from mmmlang.syntax.brackets import Brackets
 from mmmlang.syntax.builder import TreeBuilder
 from mmmlang.syntax.tables import parser_for
 from mmmlang.syntax.words import is_transition_string as is_transition_string
-
-_OPENING = {"OPEN_ROUND", "OPEN_SQUARE", "OPEN_CURLY"}
-_CLOSING = {"CLOSE_ROUND", "CLOSE_SQUARE", "CLOSE_CURLY"}
-_ENDS_OPERAND = {"NAME", "NUMBER", "TEXT", "TRUE", "FALSE", "NONE", *_CLOSING}
 
 _one_at_a_time = threading.Lock()  # a parser's builder and brackets belong to one source
 
@@ -60,42 +55,8 @@ def _without_quotes(text: str) -> str:
     return text
 
 
-class _Brackets(PostLex):
-    """Drops the line breaks inside brackets, other than those directly inside a loop's braces."""
-
-    always_accept = ("_END",)
-
-    def begin(self, source: Source) -> None:
-        self._source = source
-        self.unclosed: list[Token] = []
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        holds_statements = [True]
-        previous, in_loop_heading = "_END", False
-        for token in stream:
-            kind = token.type
-            if kind == "_END" and not holds_statements[-1] and token != ";":
-                continue
-            if kind == "FOR" and holds_statements[-1]:
-                in_loop_heading = True
-            elif kind in _OPENING:
-                opens_loop = kind == "OPEN_CURLY" and in_loop_heading and previous in _ENDS_OPERAND
-                in_loop_heading &= not opens_loop
-                holds_statements.append(opens_loop)
-                self.unclosed.append(token)
-                if len(self.unclosed) > limits.NESTING.most:
-                    start = token.start_pos or 0
-                    raise limits.NESTING.error().at(Span(self._source, start, start + 1))
-            previous = kind
-            yield token
-            # Only now has the parser accepted that this bracket closes the last open one.
-            if kind in _CLOSING:
-                holds_statements.pop()
-                self.unclosed.pop()
-
-
 @cache
-def _parser(start: str) -> tuple[Lark, TreeBuilder, _Brackets]:
-    builder, brackets = TreeBuilder(), _Brackets()
+def _parser(start: str) -> tuple[Lark, TreeBuilder, Brackets]:
+    builder, brackets = TreeBuilder(), Brackets()
     parser = parser_for(start, transformer=builder, postlex=brackets if start == "script" else None)
     return parser, builder, brackets

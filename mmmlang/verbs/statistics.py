@@ -234,7 +234,7 @@ def diff(values: Any) -> Any:
             np.diff(array, prepend=array[:1]), gaps | np.append(True, gaps)[:-1]
         )
     pairs = itertools.pairwise([None, *_numbers(values, "diff")])
-    changes = [None if None in pair else pair[1] - pair[0] for pair in pairs]
+    changes = [None if old is None or new is None else new - old for old, new in pairs]
     return _in_place_of(values, changes) if isinstance(values, Column | Mapping) else changes[1:]
 
 

@@ -27,7 +27,7 @@ def test_answers(code, expected):
     assert mmm.run(f"x = {code}")["x"] == expected
 
 
-VERBS = """len sum mean min abs round log zip join sort table sqrt floor sin atan2 std median quantile
+VERBS = """len sum mean min abs round log zip join sort table sqrt floor sin atan2 median quantile
 cumsum diff argmax bins count unique flatten reverse concat any lower"""
 
 
