@@ -203,7 +203,7 @@ def test_a_refused_fit_leaves_an_empty_row(monkeypatch):
     def refuse(*_):
         raise mmm.MmmError("a state collapsed")
 
-    monkeypatch.setattr(UntrainedHmm, "_fit", refuse)
+    monkeypatch.setattr(UntrainedHmm, "fitted", refuse)
     ranking = mmm.compare([mmm.hmm(2), mmm.chain(0)], "abba")
     assert ranking.bic[0] is None and ranking.best.order == 0
     assert "not fitted: hmm(states=2): a state collapsed" in str(ranking)

@@ -58,7 +58,7 @@ def test_rounding_does_not_add_states():
 def test_rounded_values_are_compared_by_probabilities_that_add_up(variance):
     model = mmm.hmm(transitions=[[1]], emissions={"means": [0.3], "variances": [variance]})
     grid = [[float(value)] for value in range(-20, 21)] * 2
-    logs = model._comparable_scores(mmm.sequences(grid), 0).log_likelihood
+    logs = model.comparable_scores(mmm.sequences(grid), 0).log_likelihood
     assert np.exp(logs).sum() == pytest.approx(2)
 
 
