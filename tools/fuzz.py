@@ -34,6 +34,7 @@ ODD_TOKENS = [
     *"{}[]():|*-=,.\"'#\\\n\0\u00a0\u201c\ud800\u00b2\u0663\u00df",
     *["0", "-1", "1e308", "1e-320", "1e999", "1/0", "9" * 30, "9" * 5000, "none", "true", "->"],
     *["|>", '"\\ud800"', "[]", "{}", '""', "(" * 150, "-" * 150, "lag", "from", "emit", "with"],
+    *["if", "else", "def", 'f"', "f'", "{{", "}}", ":>9999", ":.2f", "f#4"],
 ]
 ODD_JSON = [None, True, False, 0, 1, -1, 2, 3, 10_000, 2**31, 10**30, 0.0, 0.5, 1e308, 5e-324]
 ODD_JSON += [float("nan"), float("inf"), "", "a", "\ud800", "kneser-ney", [], [[]], [0], {}]
@@ -134,6 +135,7 @@ def parser_cases(rng, scratch):
     models = [path.read_text("utf-8") for path in sorted(ROOT.glob("tests/fixtures/*.mmm"))]
     models += [str(mmm.chain(2).fit("abracadabra, said the cat"))] * 3  # long enough to be a run
     models.append("x{a} y{b} z{c} :{x=3|y=4} x:{y=1} *:x{y=2|z=1} z:-z{z=1} y:y|z{z=1|x=2}")
+    models.append('[c4 f#4 -1 0.5 "a b"] :{fs4=1|m1=2} m1:{0_5=1|a_b=1}')
     scripts = [*sorted(ROOT.glob("tests/scripts/*.mmm")), *sorted(ROOT.glob("stdlib/*.mmm"))]
     scripts = [path.read_text("utf-8") for path in scripts]
     while True:

@@ -4,15 +4,14 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from mmmlang import limits
 from mmmlang.errors import MmmError
-from mmmlang.limits import Limit
 
 _SPEC = re.compile(
     r"""(?: (?P<fill>.)? (?P<align>[<>^=]) )? (?P<flags>[-+ ]?z?\#?0?) (?P<width>[0-9]*)
         (?P<grouping>[,_]?) (?: \.(?P<precision>[0-9]+) )? (?P<kind>[bdeEfFgGosxX%]?)""",
     re.VERBOSE | re.DOTALL,
 )
-WIDTH = Limit(1_000, "places in a format")
 WHOLE_KINDS = ("b", "d", "o", "x", "X")
 
 
@@ -38,9 +37,10 @@ def read_spec(text: str) -> FormatSpec:
         raise MmmError(f"cannot read the format {text[:40]!r}", hint=hint)
     spec = FormatSpec(*match.groups(""))
     for digits in (spec.width, spec.precision):
-        WIDTH.check(float(digits or 0))
+        limits.PLACES.check(float(digits or 0))
+    number = 0 if spec.kind in WHOLE_KINDS else 0.0
     try:
-        format(0 if spec.needs_number and spec.kind else 0.0 if spec.needs_number else "", text)
+        format(number if spec.needs_number else "", text)
     except ValueError:
         raise MmmError(f"the parts of the format {text!r} do not go together", hint=hint) from None
     return spec

@@ -81,6 +81,12 @@ def start(tmp_path):
         console.child.close(force=True)
 
 
+def test_an_if_waits_a_line_for_its_else(start):
+    console = start()
+    assert console.enter('if 1 > 2 { print("a") }\relse { print(f"{1 + 1}") }') == "2"
+    assert console.enter("if true { print(3) }\r").split()[-1] == "3"
+
+
 def test_a_model_is_typed_over_several_lines_and_drawn(start):
     console = start()
     assert console.enter("chain m {\rc{c#4} d{it's}  # {\r:{c=3|d=1}\r}") == ""
