@@ -1,6 +1,6 @@
 """Runs a checked program."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from mmmlang import limits
@@ -75,6 +75,9 @@ class Interpreter:
 
     def _rounds(self, clause: ir.Clause, frame: Frame) -> Iterator[None]:
         looped = self._evaluate(clause.items, frame)
+        if len(clause.targets) > 1 and _has_single_keys(looped):
+            hint = "write: for key in record, and record[key] for the value"
+            raise MmmError("a loop over a record gives only its keys", clause.span, hint)
         for item in _placed(clause.span, items, looped, "what a loop goes over"):
             self._assign(clause.targets, item, frame, clause.span)
             if clause.condition is None or truth(self._evaluate(clause.condition, frame)):
@@ -146,6 +149,10 @@ class Interpreter:
             if error.span is not None and error.span.source.name.startswith("stdlib/"):
                 error.span = call.span  # the mistake is the caller's
             raise
+
+
+def _has_single_keys(value: Any) -> bool:
+    return isinstance(value, Mapping) and not all(isinstance(key, tuple) for key in value)
 
 
 def _record_of(pairs: list[list[Any]]) -> dict[Any, Any]:

@@ -102,6 +102,8 @@ class TreeBuilder:
 
     def declaration(self, children: Children) -> tree.Declaration:
         kind, name, over, options, body = children
+        if kind != "symbols":
+            self._groups.renamed.clear()
         return tree.Declaration(kind.value, name, over, options or (), body, name.span)
 
     def pipeline(self, children: Children) -> tree.Pipeline:

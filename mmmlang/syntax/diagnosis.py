@@ -63,10 +63,12 @@ _EXPRESSION_HABITS = [
         "mmm has no return",
         "leave it out: the last expression is the result",
     ),
-    (r"\belse\s*", ":", "the body of an else goes in braces", _IF),
+    (r"\}\s*else\s*|^\s*else\s*", "", "the body of an else goes in braces", _IF),
     (r"[=(,]\s*if\s+", "", "if with braces gives no value here", "write: a if test else b"),
     (r"\bif\b[^{]*", r"=", "a condition compares with ==", "write: if x == 1 { ... }"),
     (r"(\"\"|'')", r"[\"']", "text stays on one line", "use one pair of quotes, with \\n inside"),
+    (r"\}\s*", r"else\b", "this else follows no if", _IF),
+    (r"\.format", r"\(", "scripts have no methods", 'write: f"{x:.2f}"'),
     (r"\|>\s*", r"\s*(#.*)?$", "a line cannot end with |>", "start the next line with it"),
     (r"-", ">", "mmm has no -> between values", "the pipe is |>"),
     (r"", r"\\\s*$", "a line does not go on after \\", "it goes on while a bracket is open"),
@@ -209,7 +211,7 @@ def _habit(span: Span, expected: set[str]) -> MmmError | None:
         return MmmError(
             "this text is never closed", span, f"add the closing {span.text} on this line"
         )
-    if span.text == "(" and (method := re.search(r"(\w*)\.(\w+)\s*$", before)):
+    if span.text == "(" and (method := re.search(r"(\w*)\.(?!format$)(\w+)\s*$", before)):
         hint = f"write: {method[1] or 'x'} |> {method[2]}(...)"
         return MmmError("scripts have no methods", span, hint)
     if re.search(r"\bdef\s.*\)\s*=\s*\{\s*\w+\s*$", text[: span.start][-300:]):

@@ -28,20 +28,33 @@ class GroupReader:
         self._source = source
         self._positions: dict[str, Position] = {}
         self._weights: dict[str, tuple[str, float]] = {}
+        self.renamed: dict[str, str] = {}  # the listed values that are not their own names
 
     def names(self, text: str, start: int) -> list[Symbol]:
         """The symbols of a list such as `[c4 f#4 -1]`, from the text between its brackets."""
         found = [match for match in _LISTED.finditer(text) if match["item"]]
         symbols = [self._listed(match[0], start + match.start()) for match in found]
         names = _names_for({symbol.name: symbol.value for symbol in symbols})
+        if renamed := {item: name for item, name in names.items() if item not in (name, "*")}:
+            self.renamed |= renamed
+            self._positions, self._weights = {}, {}  # they were read before these were known
         return [s if s.name not in names else s._replace(name=names[s.name]) for s in symbols]
+
+    def _refuse_value(self, text: str, start: int) -> None:
+        """After `[-1 1]`, the key `-1` would otherwise quietly mean any symbol but 1."""
+        if (name := self.renamed.get(text.strip())) is not None:
+            message = f"{text.strip()!r} is a value, and rules use names"
+            raise MmmError(message, self._span(start, text), f"write {name}")
 
     def _listed(self, item: str, start: int) -> Symbol:
         span = Span(self._source, start, start + len(item))
         if item[0] == '"':
             return self._symbol(item, item, span)
         is_wrapped = item[0] + item[-1] in ("()", "''") and len(item) > 2
-        if ("," in item and item != "," and not is_wrapped) or (is_wrapped and item[0] == "'"):
+        if is_wrapped and item[0] == "'":
+            hint = f'write {item[1:-1]}, or "{item}" if the quotes are part of it'
+            raise MmmError("a list of symbols takes no single quotes", span, hint)
+        if "," in item and item != "," and not is_wrapped:
             hint = 'write [a b c], with double quotes around a value such as "a,b"'
             raise MmmError("a list of symbols has only spaces between its values", span, hint)
         return self._bare_symbol(item, item, span)
@@ -64,11 +77,11 @@ class GroupReader:
         entries = "=".join(bodies).replace("|", "=").split("=")
         texts, which = numbered(entries[1::2], len(entries) // 2)
         weights = np.array([_fraction(text) for text in texts], np.float64)  # None becomes NaN
-        if not (weights >= 0).all():
+        positions, names = "".join(keys).split(":")[:-1], entries[::2]
+        if not (weights >= 0).all() or (self.renamed and self.renamed.keys() & positions + names):
             self.rules_in(span)  # names the fault and its place
         key_sizes, sizes = map(str.count, keys, repeat(":")), map(str.count, bodies, repeat("="))
-        positions = "".join(keys).split(":")[:-1]
-        return Run([*key_sizes], positions, [*sizes], entries[::2], weights[which], span)
+        return Run([*key_sizes], positions, [*sizes], names, weights[which], span)
 
     def rules_in(self, run: Span) -> list[Rule]:
         return [
@@ -130,6 +143,8 @@ class GroupReader:
             return Position((), negated=True)
         names = tuple(name.strip() for name in bare.removeprefix("-").split("|"))
         negated = bare.startswith("-")
+        for name in (bare, *names):
+            self._refuse_value(name, start + text.index(name))
         if all(map(_NAME.fullmatch, names)) and not (negated and len(names) > 1):
             return Position(names, negated)
         span = self._span(start, text)
@@ -144,6 +159,7 @@ class GroupReader:
 
     def _weight(self, entry: str, start: int) -> tuple[str, float]:
         name, equals, text = entry.partition("=")
+        self._refuse_value(name, start)
         weight = _fraction(text)
         if weight is not None and weight >= 0 and _NAME.fullmatch(name.strip()):
             return name.strip(), weight

@@ -9,7 +9,7 @@ CONSTANTS = ("true", "false", "none")
 # How a transition string begins and a script cannot: `key{`, `{name=`, or `[two names`.
 _STRING_OPENING = re.compile(
     r"""(?:\s|\#.*+)*+ ["']? (?:\s|\#.*+|\[\s*+\w++\s*+\]|\[[^\[\]{}]*+\](?=\s*+[\w*:|{\[-]))*+
-        (?: (?!if[ \t]++-) (?:[*:|-][ \t]*+ | \w++[ \t]*+(?!\w))++ \s*+ \{
+        (?: (?!if[ \t]++(?:-|\{\s*+\w++\s*+:)) (?:[*:|-][ \t]*+ | \w++[ \t]*+(?!\w))++ \s*+ \{
           | \{\s*+\w++\s*+=
           | \[\s*+\w++\s++(?!(?:for|if|in|not|and|or)\b)\w [\w\s]*+ \] )""",
     re.VERBOSE,
