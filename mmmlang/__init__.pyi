@@ -74,6 +74,8 @@ from mmmlang.verbs.shaping import sequences as sequences
 from mmmlang.verbs.shaping import steps as steps
 from mmmlang.verbs.showing import help_ as help
 from mmmlang.verbs.showing import print_ as print
+from mmmlang.verbs.sorting import dates as dates
+from mmmlang.verbs.sorting import sort as sort
 from mmmlang.verbs.statistics import argmax as argmax
 from mmmlang.verbs.statistics import bins as bins
 from mmmlang.verbs.statistics import cumsum as cumsum
@@ -85,8 +87,9 @@ from mmmlang.verbs.statistics import min_ as min
 from mmmlang.verbs.statistics import quantile as quantile
 from mmmlang.verbs.statistics import std as std
 from mmmlang.verbs.statistics import sum_ as sum
+from mmmlang.verbs.tables import columns as columns
 from mmmlang.verbs.tables import group as group
-from mmmlang.verbs.tables import sort as sort
+from mmmlang.verbs.tables import merge as merge
 from mmmlang.verbs.tables import split as split
 from mmmlang.verbs.tables import table as table
 from mmmlang.verbs.texts import join as join
@@ -113,12 +116,14 @@ __all__ = [
     "ceil",
     "chain",
     "classify",
+    "columns",
     "compare",
     "concat",
     "cos",
     "count",
     "couple",
     "cumsum",
+    "dates",
     "decode",
     "diff",
     "entropy",
@@ -145,6 +150,7 @@ __all__ = [
     "max",
     "mean",
     "median",
+    "merge",
     "min",
     "mixed",
     "next",

@@ -17,6 +17,7 @@ from mmmlang.ir.program import Program
 from mmmlang.ir.signature import Signature
 from mmmlang.registry import all_verbs
 from mmmlang.values.arguments import whole, wrong
+from mmmlang.values.operators import from_python
 from mmmlang.values.seeds import run_seed
 
 
@@ -83,7 +84,7 @@ class Session:
     def run(self, source: Source, given: Mapping[str, Any] | None = None) -> Any:
         """Returns the value of the last statement if that is an expression, and keeps it as `_`."""
         program = self.compile(source, given or ())
-        self._interpreter.slots.update(given or {})
+        self._interpreter.slots.update(from_python(dict(given or {})))
         value = self._context.run(self._interpreter.run, program)
         if value is not None:
             self.define({"_": value})

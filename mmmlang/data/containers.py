@@ -9,9 +9,24 @@ import numpy as np
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Ints, even_offsets, offsets_of
 from mmmlang.values.arguments import items, wrong
+from mmmlang.values.column import Column
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.frames import plain_data as plain_data
 from mmmlang.values.shapes import BOTH_READINGS, Several, is_one_column
+from mmmlang.values.table import Groups
+
+
+def one_column_in(data: Any) -> tuple[Column, Ints, bool] | None:
+    """Data that is held as one column of single values: that, its offsets, and if it is single."""
+    offsets = None
+    if isinstance(data, Groups | Ragged):
+        data, offsets = data.end_to_end()
+    if (columns := columns_of(data)) is not None and len(columns) == 1:
+        (data,) = columns.values()
+    if not isinstance(data, Column) or data.kind == "other":
+        return None
+    return data, even_offsets(1, len(data)) if offsets is None else offsets, offsets is None
 
 
 def one_or_many(data: Any, name: str = "data") -> tuple[Any, bool]:

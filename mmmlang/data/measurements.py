@@ -12,10 +12,12 @@ from mmmlang.errors import MmmError, counted
 from mmmlang.ir.arrays import Array, Floats, even_offsets, offsets_of
 from mmmlang.runtime.sequences import Sequences, one_sequence
 from mmmlang.values.arguments import items, wrong
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.display import describe
-from mmmlang.values.frames import is_pandas_gap, plain_data
+from mmmlang.values.frames import columnar_data, is_pandas_gap, plain_data
 from mmmlang.values.shapes import BOTH_READINGS, Steps, is_one_column, is_several
+from mmmlang.values.table import Groups
 
 _MOST_COUNT = 1e15
 
@@ -34,6 +36,9 @@ def measurements_of(
 
     Data that has names gives these `columns`, in this order; or else those of its first sequence.
     """
+    data = columnar_data(data)
+    if isinstance(data, Groups | Ragged) and (whole := _of_groups(data, size, name, columns)):
+        return whole
     data = plain_data(data)
     if columns_of(data) is None and not isinstance(data, np.ndarray | list):
         if isinstance(data, str):
@@ -68,6 +73,20 @@ def measurements_of(
             f"{name} is infinite or too large at {where}", hint="use none if it is missing"
         )
     return Measurements(Sequences(steps, sequences.offsets), single, scalar, columns)
+
+
+def _of_groups(
+    groups: Groups | Ragged, size: int | None, name: str, columns: tuple[str, ...]
+) -> Measurements | None:
+    """All the groups at once. If that fails, going by group will say which is at fault."""
+    whole, offsets = groups.end_to_end()
+    try:
+        found = measurements_of(whole, size, name, columns)
+    except MmmError:
+        return None
+    if not found.single or len(found.data.steps) != offsets[-1]:
+        return None
+    return found._replace(data=Sequences(found.data.steps, offsets), single=False)
 
 
 def _rows_are_steps(data: Any, size: int | None, name: str) -> bool:

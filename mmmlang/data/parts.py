@@ -19,13 +19,17 @@ from mmmlang.data.symbols import (
 )
 from mmmlang.errors import MmmError, one_of
 from mmmlang.ir.alphabet import Alphabet
+from mmmlang.ir.arrays import even_offsets
 from mmmlang.ir.values import Value
 from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.arguments import items, wrong
+from mmmlang.values.column import Column
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.frames import plain_data
 from mmmlang.values.shapes import Several, Steps
+from mmmlang.values.table import Groups
 
 _SHAPE = "give a record or table with a column for each part: {soprano: [...], bass: [...]}"
 
@@ -48,6 +52,11 @@ def part_tokens(
     With `exactly`, a sequence that has any other column is refused.
     """
     data = _as_record(data)
+    if isinstance(data, Groups) and len(data):
+        table, offsets = data.end_to_end()
+        whole = part_tokens(table, names, what, exactly).parts.items()
+        cut = {name: own._replace(data=Sequences(own.data.steps, offsets)) for name, own in whole}
+        return PartTokens(cut, False)
     single = columns_of(data) is not None
     records = [columns_of(_as_record(each)) for each in ([data] if single else _listed(data, what))]
     columns: dict[str, list[Any]] = {}
@@ -94,6 +103,8 @@ def _column_tokens(columns: list[Any], name: str) -> Tokens:
     columns = [list(column) if isinstance(column, str | tuple) else column for column in columns]
     if not all(map(is_sequence, columns)):
         raise MmmError(f"part {name!r} must be a sequence", hint=_SHAPE)
+    if len(columns) == 1 and isinstance(only := columns[0], Column):
+        return tokens_of(Ragged(only, even_offsets(1, len(only))), f"part {name!r}")
     return tokens_of(Several(columns), f"part {name!r}")
 
 

@@ -10,6 +10,7 @@ from mmmlang import limits
 from mmmlang.data.containers import (
     _each_as_sequence,
     laid_end_to_end,
+    one_column_in,
     one_or_many,
 )
 from mmmlang.errors import MmmError, did_you_mean
@@ -17,8 +18,11 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Ints, numbered
 from mmmlang.ir.values import Value, number_in
 from mmmlang.runtime.sequences import Sequences
+from mmmlang.values.column import Column
+from mmmlang.values.columnar.cells import Numbers
 from mmmlang.values.containers import is_sequence
 from mmmlang.values.display import literal
+from mmmlang.values.frames import columnar_data
 from mmmlang.values.plain import plain_value
 from mmmlang.values.shapes import Several, Steps
 
@@ -34,6 +38,11 @@ class Tokens(NamedTuple):
 
 
 def tokens_of(data: Any, name: str = "data") -> Tokens:
+    data = columnar_data(data)
+    if (found := one_column_in(data)) is not None:
+        column, offsets, single = found
+        values, which = _distinct_cells(column)
+        return Tokens(values, Sequences(which, offsets), single)
     data, single = one_or_many(data, name)
     steps, offsets = laid_end_to_end(data, single)
     try:
@@ -52,6 +61,13 @@ def tokens_of(data: Any, name: str = "data") -> Tokens:
         # A row with an empty cell is a step that was not seen, and not a symbol of its own.
         values = [None if isinstance(v, tuple) and None in v else v for v in values]
     return Tokens(values, Sequences(which, offsets), single)
+
+
+def _distinct_cells(column: Column) -> tuple[list[Any], Ints]:
+    """Text is numbered already, so it reaches the kernels without a look at each row."""
+    if isinstance(column.cells, Numbers) and not column.gaps().any():
+        return _distinct(column.cells.array, len(column))
+    return column.distinct()
 
 
 def _distinct(steps: Any, size: int) -> tuple[list[Any], Ints]:

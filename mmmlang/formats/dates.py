@@ -1,126 +1,217 @@
-"""Text that spells dates and times, as keys that sort in order of time."""
+"""Text that spells dates and times, as numbers. Nothing depends on today, or on the local zone."""
 
-import re
-import warnings
 from collections.abc import Sequence
-from datetime import UTC, datetime, time, timedelta
-from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from mmmlang.errors import MmmError
-from mmmlang.ir.arrays import numbered
+from mmmlang.formats.date_forms import ZEROS, Form, form_of, is_date_like, month_of
+from mmmlang.ir.arrays import Array, Flags, Ints, numbered
 
-DateOrder = Literal["dmy", "mdy", "text"]
+DateOrder = Literal["dmy", "mdy", "ymd", "text"]
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-# Kept as text, since compiling it would slow the start of every run.
-_MOMENT = rf"""(?ix)(?=.)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ )?
-    (?P<day> \d{{4}}[-/.]\d\d?[-/.]\d\d? | (?P<unclear>\d\d?[-/]\d\d?[-/](?:\d\d){{1,2}})
-      | \d\d?\.\d\d?\.\d{{4}} | \d\d\.\d\d\.\d\d
-      | (?:{_DAY}[-/\ ])?{_MONTH}[-/,\ ]+(?:\d\d){{1,2}} | {_MONTH}\ {_DAY},?\ \d{{4}} )?
-    (?:(?(day)(?:[T:,\s]+|\ at\ ))
-      (?P<time>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]m)?)\s?(?P<zone>[a-z]{{1,5}}|[+-][\d:]+)?)?"""
-_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?")
-_ZEROS = str.maketrans("123456789", "0" * 9)
-_AS_TEXT = 'dates="text" sorts by the letters'
+SECOND = 1_000_000
+AS_TEXT = 'in sort(), dates="text" goes by the letters'
+
+_HOURS_AHEAD = {
+    "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2,
+    "eet": 2, "eest": 3, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "est": -5, "edt": -4,
+    "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+}  # fmt: skip
+_LEAP_YEAR = 2000  # for dates without a year
+
+
+class Moments(NamedTuple):
+    """One reading of some dates, in microseconds since 1970."""
+
+    instants: Ints  # in UTC, if they have zones
+    ahead: Ints | None = None  # how far each one's clock is ahead of UTC
+    order: str | None = None  # if the reading depends on one
+    has_date: bool = True  # or else they are times of day
+
+    @property
+    def on_the_clock(self) -> Ints:
+        return self.instants if self.ahead is None else self.instants + self.ahead
+
+
+class _Batch(NamedTuple):
+    """The texts of one shape."""
+
+    form: Form
+    rows: Ints
+    numbers: dict[str, Ints]
+
+    def part(self, name: str, order: str | None) -> str:
+        roles = self.form.roles
+        return roles.get(order, roles.get("dmy", {})).get(name, name)
+
+
+def shape_of(text: str) -> str:
+    return text.strip().translate(ZEROS)
 
 
 def is_moment(text: str) -> bool:
-    return re.fullmatch(_MOMENT, text) is not None
+    form = form_of(shape_of(text))
+    return form is not None and not form.is_doubtful
 
 
-class _Form(NamedTuple):
-    """Where the parts lie in every text that differs from one only in its digits."""
-
-    day: slice
-    time: slice
-    zone: slice
-    is_unclear: bool
-    is_iso: bool
-
-
-def _form_of(shape: str) -> _Form | None:
-    if (match := re.fullmatch(_MOMENT, shape)) is None:
-        return None
-    day, clock, zone = (slice(*match.span(part)) for part in ("day", "time", "zone"))
-    return _Form(day, clock, zone, bool(match["unclear"]), bool(_ISO.fullmatch(shape)))
-
-
-def in_time(texts: Sequence[str], order: DateOrder | None) -> Sequence[Any]:
-    """The moments that `texts` spell, or the texts themselves if most are not dates."""
+def readings_of(texts: Sequence[str], order: DateOrder | None = None) -> list[Moments]:
+    """Each way to read all of `texts` as dates. There is none if most do not look like dates."""
     if order == "text" or not texts:
-        return texts
-    trimmed = [text.strip().replace("\n", "\t") for text in texts]
-    shapes, which = numbered("\n".join(trimmed).translate(_ZEROS).split("\n"), len(texts))
-    known = list(map(_form_of, shapes))
-    if not any(known):
-        return texts
-    forms: list[Any] = [known[shape] for shape in which.tolist()]
-    if not all(known):
-        strays = dict.fromkeys(text for text, form in zip(texts, forms, strict=True) if not form)
-        if len(strays) * 2 >= len(set(texts)):
-            return texts
-        stray = next(iter(strays))
-        raise MmmError(f"{stray!r} is not a date, and others beside it are", hint=_AS_TEXT)
-    pairs = zip(trimmed, forms, strict=True)
-    unclear = list(dict.fromkeys(text[form.day] for text, form in pairs if form.is_unclear))
-    orders = [order] if order else _possible_orders(unclear)
-    first, *others = (_moments(trimmed, forms, each == "dmy") for each in orders)
-    if len({moment.tzinfo is None for moment in first}) > 1:
-        raise MmmError("some of these times have a time zone, and some have none", hint=_AS_TEXT)
-    if others and _ranked(first) != _ranked(others[0]):
-        hint = 'give dates="dmy" if the day comes first, or dates="mdy"'
-        raise MmmError(f"{unclear[0]!r} could have the day or the month first", hint=hint)
-    return first
+        return []
+    trimmed = list(map(str.strip, texts))
+    joined = "\n".join(trimmed)
+    if joined.count("\n") >= len(texts):
+        joined = "\n".join(text.replace("\n", "\t") for text in trimmed)
+    shapes, which = numbered(joined.translate(ZEROS).split("\n"), len(texts))
+    if 2 * np.bincount(which)[list(map(is_date_like, shapes))].sum() <= len(texts):
+        return []
+    batches = _batches(joined, shapes, which, texts)
+    found = {each: _read(batches, len(texts), each) for each in _orders(batches, order)}
+    if sound := [each for each, (_, valid) in found.items() if valid.all()]:
+        ahead = _clocks_ahead(batches, texts)
+        has_date = _all_or_none([batch.form.has_date for batch in batches], "a date")
+        return [
+            Moments(found[each][0] - (0 if ahead is None else ahead), ahead, each, has_date)
+            for each in _likeliest(sound, batches)
+        ]
+    best = max(found, key=lambda each: found[each][1].sum())
+    valid = found[best][1]
+    if 2 * valid.sum() <= len(texts) and all(batch.form.is_doubtful for batch in batches):
+        return []
+    row, cause = int(valid.argmin()), ""
+    if any(other[row] for _, other in found.values()):
+        first = {"d": "day", "m": "month", "y": "year"}[str(best)[0]]
+        cause = f": the {first} comes first in the others"
+    raise MmmError(f"{texts[row]!r} is not a date{cause}", hint=AS_TEXT)
 
 
-def _ranked(moments: list[datetime]) -> list[int]:
-    return sorted(range(len(moments)), key=moments.__getitem__)
+def _batches(joined: str, shapes: list[str], which: Ints, texts: Sequence[str]) -> list[_Batch]:
+    letters = np.frombuffer(joined.encode("ascii", "replace"), np.uint8)
+    sizes = np.array([len(shape) + 1 for shape in shapes])[which]
+    starts, batches = np.cumsum(sizes) - sizes, []
+    by_shape = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
+    for shape, rows in zip(shapes, by_shape, strict=True):
+        if (form := form_of(shape)) is None:
+            text = texts[rows[0]]
+            if is_date_like(shape):
+                hint = f"write dates as 2024-03-15 09:05; or {AS_TEXT}"
+                raise MmmError(f"{text!r} looks like a date, but not of a known form", hint=hint)
+            raise MmmError(f"{text!r} is not a date, and others beside it are", hint=AS_TEXT)
+        own = starts[rows]
+        numbers = {name: _number(letters, own, name, at) for name, at in form.places.items()}
+        batches.append(_Batch(form, rows, numbers))
+    return batches
 
 
-def _possible_orders(unclear: list[str]) -> list[DateOrder]:
-    pairs = [[int(part) for part in re.split("[-/]", day)[:2]] for day in unclear]
-    if not pairs or any(first > 12 for first, _ in pairs):
-        return ["dmy"]
-    return ["mdy"] if any(second > 12 for _, second in pairs) else ["dmy", "mdy"]
+def _number(letters: Array, starts: Ints, name: str, place: slice) -> Ints:
+    number, digits = np.zeros(len(starts), np.int32), range(place.start, place.stop)[:6]
+    for digit in digits:
+        number = number * 10 + (letters[starts + digit] - ord("0"))
+    return number * 10 ** (6 - len(digits)) if name == "fraction" else number
 
 
-def _moments(texts: list[str], forms: list[_Form], day_first: bool) -> list[datetime]:
-    """A long log has few distinct days and times of day, so each is parsed once."""
-    from dateutil import parser
+def _orders(batches: list[_Batch], given: str | None) -> list[str | None]:
+    unclear = [batch.form.roles for batch in batches if batch.form.roles]
+    if not unclear:
+        return [None]
+    orders = [order for order in unclear[0] if all(order in roles for roles in unclear)]
+    if given and given not in orders:
+        raise MmmError(f'these dates cannot be read as "{given}"', hint='try "dmy" or "mdy"')
+    return [given] if given else orders
 
-    def parsed(text: str, day_first: bool = False) -> datetime:
-        found: datetime = parser.parse(text, default=datetime(2000, 1, 1), dayfirst=day_first)
-        return found
 
-    @cache
-    def date_of(day: str, is_unclear: bool) -> datetime:
-        swapped = day_first if is_unclear else "." in day[:3]
-        date = parsed(day or "2000-01-01", swapped)
-        if is_unclear and int(re.split("[-/]", day)[0]) != (date.day if swapped else date.month):
-            raise ValueError(f"the {'day' if swapped else 'month'} comes first in the others")
-        return date
+def _likeliest(orders: list[str | None], batches: list[_Batch]) -> list[str | None]:
+    """Where it is possible, 1.2.24 has the day first, and 01/02/24 has the year last."""
+    marks = {batch.form.words.get("mark") for batch in batches}
+    if marks == {"."}:
+        return orders[:1]
+    if any("day" in batch.numbers and "year" not in batch.numbers for batch in batches):
+        return orders[-1:]  # Mar 15 beside Mar 5 is a day
+    return orders if "-" in marks else [order for order in orders if order != "ymd"] or orders
 
-    @cache
-    def time_of(clock: str) -> time:
-        is_iso = re.fullmatch("[0-9]{2}(:[0-9]{2})+", clock)
-        return time.fromisoformat(clock) if is_iso else parsed(clock or "0:00").time()
 
-    @cache
-    def offset_of(zone: str) -> timedelta | None:
-        return parsed(f"0:00 {zone}").utcoffset() if zone else None
+def _read(batches: list[_Batch], size: int, order: str | None) -> tuple[Ints, Flags]:
+    """What each text's clock shows, and whether there is such a moment."""
+    clocks, valid = np.zeros(size, np.int64), np.zeros(size, np.bool_)
+    years = [_years(batch, order) for batch in batches]
+    short = [own for own, digits in years if digits == 2]
+    turn = _turn_of_century(np.unique(np.concatenate(short))) if short else 0
+    undated: set[int] = set()  # the months of dates without a year
+    for batch, (year, digits) in zip(batches, years, strict=True):
+        if digits == 2:
+            year = year + np.where(year < turn, 2000, 1900)
+        month, day = _months(batch, order), batch.numbers.get(batch.part("day", order), 1)
+        first = np.asarray((year - 1970) * 12 + month - 1, np.int64).astype("M8[M]")
+        days = first.astype("M8[D]").astype(np.int64) + day - 1
+        is_real = (month >= 1) & (month <= 12) & (days.astype("M8[D]").astype("M8[M]") == first)
+        time, is_time = _time_of_day(batch)
+        clocks[batch.rows], valid[batch.rows] = days * 86_400 * SECOND + time, is_real & is_time
+        if not digits and batch.form.has_date:
+            undated.add(int(month))
+    if {1, 12} <= undated and len(undated) < 12 and valid.all():
+        message = "these dates have no year, so January could come before or after December"
+        raise MmmError(message, hint=f"add the year; or {AS_TEXT}")
+    return clocks, valid
 
-    def moment(text: str, form: _Form) -> datetime:
-        try:
-            if form.is_iso:
-                return datetime.fromisoformat(text)
-            date, offset = date_of(text[form.day], form.is_unclear), offset_of(text[form.zone])
-            local = datetime.combine(date, time_of(text[form.time]))
-            return local if offset is None else (local - offset).replace(tzinfo=UTC)
-        except (ValueError, OverflowError, parser.UnknownTimezoneWarning) as error:
-            cause = str(error).partition(".  ")[0]
-            raise MmmError(f"{text!r} is not a date: {cause}", hint=_AS_TEXT) from None
 
-    with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
-        return list(map(moment, texts, forms))
+def _years(batch: _Batch, order: str | None) -> tuple[Ints, int]:
+    """And how many digits they have."""
+    if (place := batch.form.places.get(part := batch.part("year", order))) is None:
+        return np.full(len(batch.rows), _LEAP_YEAR), 0
+    return batch.numbers[part], place.stop - place.start
+
+
+def _months(batch: _Batch, order: str | None) -> Ints:
+    if "quarter" in batch.numbers:
+        return np.asarray(3 * batch.numbers["quarter"] - 2)
+    named = month_of(batch.form.words.get("name", "jan"))
+    return batch.numbers.get(batch.part("month", order), np.array(named))
+
+
+def _turn_of_century(years: Ints) -> int:
+    """The first two-digit year that is 19xx: near 50, but never inside a run such as 48 to 52."""
+
+    def gap_around(turn: int) -> int:
+        since = (years - turn) % 100
+        return int(100 - since.max() + since.min())
+
+    return max(range(30, 70), key=lambda turn: (gap_around(turn), -abs(turn - 50)))
+
+
+def _time_of_day(batch: _Batch) -> tuple[Ints, Flags]:
+    hour, minute, second, fraction = (
+        np.asarray(batch.numbers.get(name, 0), np.int64)
+        for name in ("hour", "minute", "second", "fraction")
+    )
+    is_real = (minute < 60) & (second <= 60) & ((hour <= 24) | (not batch.form.has_date))
+    if half := batch.form.words.get("half"):
+        is_real &= (hour <= 12) | (half == "p")
+        hour = hour % 12 + 12 * (half == "p")
+    return ((hour * 60 + minute) * 60 + second) * SECOND + fraction, is_real
+
+
+def _clocks_ahead(batches: list[_Batch], texts: Sequence[str]) -> Ints | None:
+    zones = [(batch.form.words.get("zone"), batch.form.words.get("sign")) for batch in batches]
+    if not _all_or_none(list(map(any, zones)), "a time zone"):
+        return None
+    ahead = np.zeros(len(texts), np.int64)
+    for batch, (zone, sign) in zip(batches, zones, strict=True):
+        if sign:
+            minutes = batch.numbers["hours"] * 60 + batch.numbers.get("minutes", 0)
+            ahead[batch.rows] = minutes if sign == "+" else -minutes
+        elif zone in _HOURS_AHEAD:
+            ahead[batch.rows] = 60 * _HOURS_AHEAD[zone]
+        elif len(set(zones)) == 1:
+            return None  # all are on one clock, whichever it is
+        else:
+            message = f"the time zone of {texts[batch.rows[0]]!r} is not known"
+            raise MmmError(message, hint=f"write it as an offset, such as +05:30; or {AS_TEXT}")
+    return ahead * 60 * SECOND
+
+
+def _all_or_none(have: list[bool], what: str) -> bool:
+    if len(set(have)) > 1:
+        raise MmmError(f"some of these times have {what}, and some have none", hint=AS_TEXT)
+    return have[0]

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from mmmlang.data.labels import row_labels
 from mmmlang.errors import MmmError
 from mmmlang.models.model import Model
 from mmmlang.pictures.figure import Panel
 from mmmlang.pictures.models import data_panels, model_panels
 from mmmlang.pictures.pipelines import DRAWN, pipeline_panels
+from mmmlang.pictures.timelines import dated
 from mmmlang.pictures.values import matrix_panels, roll_panels, value_panels
 from mmmlang.values.display import describe
 
@@ -35,7 +37,7 @@ def _panels(x: Any, data: Any, kind: str | None) -> Iterator[Panel]:
         return pipeline_panels(x)
     if isinstance(x, Model):
         if data is not None and kind in (None, "influence"):
-            return data_panels(x, data, kind)
+            return dated(data_panels(x, data, kind), row_labels(data))
         if data is None and kind in (None, "diagram", "heatmap"):
             return model_panels(x, kind)
     elif kind is None:

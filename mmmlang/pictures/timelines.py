@@ -1,6 +1,7 @@
 """Panels whose x axis is time. Steps count from 0, as indices do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.music.notes import Piece
 from mmmlang.pictures.charts import name_ticks
+from mmmlang.pictures.diagrams import label
 from mmmlang.pictures.figure import COLOURS, INK, Panel, colour, legend
+from mmmlang.values.columnar.labelled import names_of_rows
 
 _WIDTH = 9.0
 _MOST_COLUMNS = 900  # more steps than this share a pixel
@@ -18,6 +21,24 @@ def _steps(axes: Any, count: int, name: str) -> None:
     end = max(count - 0.5, axes.get_xlim()[1] if not axes.get_autoscalex_on() else 0)
     axes.set(xlim=(-0.5, end), xlabel="step", ylabel=name)
     axes.xaxis.get_major_locator().set_params(integer=True)
+
+
+def dated(panels: Iterable[Panel], labels: Any) -> Iterator[Panel]:
+    """With the dates or the index of the data along the x axis, if there are `labels`."""
+    names = names_of_rows(labels)
+    for panel in panels:
+        is_dated = panel.timed and names is not None
+        yield panel._replace(draw=partial(_draw_dated, panel, names)) if is_dated else panel
+
+
+def _draw_dated(panel: Panel, names: Any, axes: Any) -> None:
+    def name_at(step: float, _: Any) -> str:
+        return label(names[int(step)]) if 0 <= step < len(names) else ""
+
+    panel.draw(axes)
+    axes.xaxis.get_major_locator().set_params(nbins=min(9, 90 // (len(name_at(0, 0)) + 2)))
+    axes.xaxis.set_major_formatter(name_at)
+    axes.set_xlabel("")
 
 
 def lines(numbers: Floats, names: Sequence[str], title: str = "", unit: str = "") -> Panel:

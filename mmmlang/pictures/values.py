@@ -16,9 +16,12 @@ from mmmlang.pictures import charts, timelines
 from mmmlang.pictures.diagrams import label
 from mmmlang.pictures.figure import COLOURS, Panel
 from mmmlang.values.arguments import is_number, items
+from mmmlang.values.column import Column
+from mmmlang.values.columnar.labelled import Labelled, names_of_rows
 from mmmlang.values.display import describe
 from mmmlang.values.fields import HasFields
 from mmmlang.values.frames import plain_data
+from mmmlang.values.operators import native
 from mmmlang.values.table import Ranking, Table
 
 
@@ -32,12 +35,17 @@ def value_panels(
     value: Any, title: str = "", unit: str = "", parts: Sequence[str] = ()
 ) -> Iterator[Panel]:
     """`parts` are the keys of the record that holds `value`."""
-    if isinstance(value, Training):
+    if isinstance(value := native(value), Training):
         yield _history(value)
     elif isinstance(value, Report):
         yield _confusion(value)
     elif isinstance(value, Ranking):
         yield from _ranking(value)
+    elif isinstance(value, Labelled) and value.is_table and value.size:
+        yield from _labelled(value, title)
+    elif isinstance(value, Column) or (isinstance(value, Labelled) and value.ndim == 1):
+        labels = value.labels if isinstance(value, Column) else value.rows
+        yield from timelines.dated(_sequence(plain_data(value), title), labels)
     elif _is_music(value := plain_data(value)):
         yield from roll_panels(value)
     elif isinstance(value, Table | Mapping):
@@ -151,7 +159,7 @@ def _sequence(value: Any, title: str) -> Iterator[Panel]:
         yield _matrix(numbers, title)
     elif isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.shape[2:] == (3,):
         yield charts.picture(value, title)
-    elif any(isinstance(item, list | np.ndarray | Mapping | HasFields) for item in value):
+    elif any(isinstance(item, list | np.ndarray | Column | Mapping | HasFields) for item in value):
         for position, item in enumerate(value):
             yield from value_panels(item, f"{title}[{position}]")
     else:
@@ -159,6 +167,17 @@ def _sequence(value: Any, title: str) -> Iterator[Panel]:
         names = sorted({text for text in texts if text is not None}) or [""]
         level = {name: position for position, name in enumerate(names)}
         yield timelines.levels(np.array([level.get(t, -1) for t in texts]), names, title)  # type: ignore[arg-type]
+
+
+def _labelled(matrix: Labelled, title: str) -> Iterator[Panel]:
+    numbers, names = np.asarray(matrix, float), list(map(label, matrix.columns or ()))
+    if isinstance(matrix.rows, tuple):
+        yield charts.grid(numbers, list(map(label, matrix.rows)), names, ("from", "to"), title)
+    elif _add_up_to_one(numbers):
+        panel = timelines.shares(numbers, names, title, "probability")
+        yield from timelines.dated([panel], matrix.rows)
+    else:
+        yield from timelines.dated([timelines.lines(numbers, names, title)], matrix.rows)
 
 
 def _matrix(numbers: Floats, title: str) -> Panel:
@@ -176,4 +195,7 @@ def matrix_panels(value: Any) -> Iterator[Panel]:
     if numbers is None or numbers.ndim != 2 or not numbers.size:
         raise MmmError(f'kind="heatmap" needs a model or a matrix, not {describe(value)}')
     rows, columns = (list(map(str, range(size))) for size in numbers.shape)
+    if isinstance(value, Labelled) and value.is_table:
+        columns = list(map(label, value.columns or ()))
+        rows = list(map(label, names_of_rows(value.rows) or rows))
     yield charts.grid(numbers, rows, columns, ("row", "column"), "")

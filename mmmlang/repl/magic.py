@@ -6,6 +6,7 @@ from typing import Any
 
 from mmmlang.errors import MmmError, Source
 from mmmlang.session import Session
+from mmmlang.values.operators import from_python
 
 
 class CellError(MmmError):
@@ -25,11 +26,12 @@ class _Cells:
             raise CellError(f"cannot read {line.strip()!r}", hint="write %%mmm, or %%mmm --seed 1")
         session, variables = self._session, self._shell.user_ns
         session.reseed(int(options[1]) if options[1] else None)
+        own = session.names  # a sample from an earlier cell stays a list
         session.define(
             {
-                name: variables[name]
+                name: value if value is own.get(name) else from_python(value)
                 for name in {*re.findall(r"\w+", cell), *session.names} & variables.keys()
-                if name not in self._shell.user_ns_hidden and _is_data(variables[name])
+                if name not in self._shell.user_ns_hidden and _is_data(value := variables[name])
             }
         )
         before = session.names

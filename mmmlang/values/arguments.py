@@ -14,7 +14,7 @@ from mmmlang.errors import MmmError, did_you_mean
 from mmmlang.ir.chain import KNESER_NEY
 from mmmlang.ir.signature import Check
 from mmmlang.values.display import describe, show
-from mmmlang.values.fields import HasFields
+from mmmlang.values.fields import HasFields, ListLike
 from mmmlang.values.stream import Stream
 
 
@@ -56,6 +56,8 @@ def items(value: Any, name: str) -> list[Any]:
     """Anything that a loop can go over, as a list of plain values."""
     if isinstance(value, np.ndarray) and value.ndim:
         return value.tolist()  # type: ignore[no-any-return]
+    if isinstance(value, ListLike):
+        return value.script_items()
     if isinstance(value, Stream):
         raise MmmError(f"{name} is a stream, which never ends", hint="take a slice, such as [:16]")
     if not isinstance(value, Iterable) or isinstance(value, np.ndarray):
@@ -80,7 +82,7 @@ def _text(value: Any, name: str) -> str:
 
 def _one_or_more(check: Check) -> Check:
     def listed(value: Any, name: str) -> list[Any]:
-        several = isinstance(value, list | tuple | range)
+        several = isinstance(value, list | tuple | range | ListLike)
         return [check(item, name) for item in (value if several else [value])]
 
     return listed

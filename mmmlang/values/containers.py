@@ -21,7 +21,11 @@ def is_sequence(item: Any) -> bool:
 
 def columns_of(data: Any) -> Mapping[Any, Any] | None:
     return (
-        data.as_dict() if isinstance(data, Table) else data if isinstance(data, Mapping) else None
+        data.as_columns()
+        if isinstance(data, Table)
+        else data
+        if isinstance(data, Mapping)
+        else None
     )
 
 

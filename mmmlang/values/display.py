@@ -12,8 +12,15 @@ from mmmlang.ir.values import quote
 from mmmlang.values.fields import HasFields, ListLike
 
 
+def has_named_columns(value: Any) -> bool:
+    """Whether it is a labelled matrix, which shows as a table."""
+    return isinstance(value, np.ndarray) and getattr(value, "is_table", False)
+
+
 def show(value: Any) -> str:
     """Text stands bare; inside a list or record it is quoted."""
+    if has_named_columns(value):
+        return repr(value.as_table())
     return value if isinstance(value, str) else literal(value)
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from mmmlang.errors import MmmError, one_of
@@ -14,6 +14,16 @@ class internal(cached_property[Value]):
     """A cached property that other code may use, but that is not a field for scripts to see."""
 
 
+def properties_of(value: Any) -> tuple[str, ...]:
+    return _properties(value.__class__)
+
+
+@cache
+def _properties(kind: Any) -> tuple[str, ...]:
+    public = (name for name in dir(kind) if not name.startswith("_"))
+    return tuple(n for n in public if type(getattr(kind, n)) in (property, cached_property))
+
+
 class HasFields:
     """Scripts see the public properties and dataclass fields of these objects, and nothing else."""
 
@@ -22,8 +32,7 @@ class HasFields:
     is_source = False  # whether it shows as source, which can be coloured
 
     def field_names(self) -> list[str]:
-        kind = type(self)
-        names = [n for n in dir(kind) if type(getattr(kind, n)) in (property, cached_property)]
+        names = list(properties_of(self))
         if dataclasses.is_dataclass(self):
             names += [field.name for field in dataclasses.fields(self)]
         return [name for name in names if not name.startswith("_")]
@@ -48,9 +57,14 @@ class ListLike(Sequence[Any]):
     """Reads and prints like a list, but keeps its items in arrays."""
 
     noun = "a list"
+    has_sequences = False
 
     def tolist(self) -> list[Any]:
         raise NotImplementedError
+
+    def script_items(self) -> list[Any]:
+        """What a script's loop goes over."""
+        return self.tolist()
 
     def __repr__(self) -> str:
         return repr(self.tolist())

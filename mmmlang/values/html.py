@@ -5,7 +5,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mmmlang.errors import counted
-from mmmlang.values.display import column_texts, cut, ends_of, is_distribution, show
+from mmmlang.values.display import (
+    column_texts,
+    cut,
+    ends_of,
+    has_named_columns,
+    is_distribution,
+    show,
+)
 from mmmlang.values.outline import cells_at, is_matrix, is_series, sections
 
 _MOST_ROWS = 60
@@ -53,7 +60,7 @@ def record_html(record: Mapping[Any, Any]) -> str | None:
 
 
 def _block(value: Any) -> str:
-    if is_matrix(value):
+    if is_matrix(value) and not has_named_columns(value):
         columns = {j: value[:, j] for j in ends_of(value.shape[1], _MOST_ROWS)}
         return table_html({"": range(len(value)), **columns})
     return (record_html(value) or "") if isinstance(value, Mapping) else value._repr_html_()

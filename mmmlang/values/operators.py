@@ -1,6 +1,6 @@
-"""What a script's operators do. To a script, an array is a list like any other."""
+"""What a script's operators do. A column goes item by item, and a sample is a list."""
 
-import operator
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,14 +8,19 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.errors import MmmError, counted, one_of
-from mmmlang.values.arguments import whole
+from mmmlang.values.arguments import items, whole
+from mmmlang.values.column import Column, Condition, is_condition, itemwise
+from mmmlang.values.columnar.cells import plain_cell
+from mmmlang.values.columnar.itemwise import ARITHMETIC, COMPARISONS, texts_compared
+from mmmlang.values.columnar.labelled import Labelled, is_grid, labelled
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.display import describe, literal, show
-from mmmlang.values.fields import HasFields
-from mmmlang.values.frames import is_foreign, plain_data
+from mmmlang.values.fields import HasFields, ListLike
+from mmmlang.values.frames import columnar_data, is_foreign, pandas_index
 from mmmlang.values.plain import plain_value
-from mmmlang.values.shapes import Several, is_several
+from mmmlang.values.shapes import Samples, Several, Steps, is_several
 from mmmlang.values.stream import Stream
-from mmmlang.values.table import Table
+from mmmlang.values.table import Groups, Table
 
 _NUMBER = (int, float)
 _TOO_MANY_DIGITS = 10**limits.DIGITS.most
@@ -23,31 +28,76 @@ _whole = whole()
 
 
 def native(value: Any) -> Any:
-    """What Python hands in, as a script sees it: a data frame is a table, a series a list."""
+    """A value as a script sees it: a data frame is a table, and a series is a column."""
     if isinstance(value, np.ndarray | np.generic) and not value.ndim:
-        return value.item()
+        return plain_cell(np.asarray(value)[()]) if value.dtype.kind == "M" else value.item()
     if not is_foreign(value):
         return value
-    if isinstance(plain := plain_data(value), dict):
-        return Table({name: _as_list(column) for name, column in plain.items()})
-    return _as_list(plain)
+    own = columnar_data(value)
+    return Table(own, pandas_index(value)) if isinstance(own, dict) else own
 
 
-def _as_list(column: Any) -> Any:
-    if isinstance(column, np.ndarray):
-        return [None if cell != cell else cell for cell in column.tolist()]
-    return column
+def from_python(value: Any) -> Any:
+    """What Python hands to a script. Its arrays are columns, unlike the script's own samples."""
+    if type(value) is dict:
+        return {key: from_python(item) for key, item in value.items()}
+    if type(value) is list and value and type(value[0]) is np.ndarray:
+        return [item if np.ndim(item) != 1 else from_python(item) for item in value]
+    if type(value) is np.ndarray and value.ndim == 2 and value.dtype.kind in "biuf":
+        return labelled(value)
+    if isinstance(value, np.ndarray) and value.ndim == 1 and not value.dtype.names:
+        return value if isinstance(value, Labelled) else Column.of(value)
+    return native(value)
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic | ListLike):
         return Several(value.tolist()) if is_several(value) else value.tolist()
     return list(value) if isinstance(value, tuple | range) else value
+
+
+def _goes_by_item(value: Any) -> bool:
+    return isinstance(value, Column | Ragged) or is_grid(value)
+
+
+def _by_item(symbol: str, left: Any, right: Any) -> Any:
+    """An operator with a column, a column of each group, or a matrix on one side or both."""
+    shaped = next(
+        (side for side in (left, right) if isinstance(side, Ragged) or is_grid(side)), None
+    )
+    if shaped is None:
+        return itemwise(symbol, *(x if isinstance(x, Column) else _plain(x) for x in (left, right)))
+    flat = [_cells_like(shaped, side) for side in (left, right)]
+    if any(side is NotImplemented for side in flat):
+        hint = "concat(a, b) puts one after the other" if symbol == "+" else None
+        message = f"cannot use {symbol} on {describe(left)} and {describe(right)} of another shape"
+        raise MmmError(message, hint=hint)
+    result = itemwise(symbol, *flat)
+    if isinstance(shaped, Ragged):
+        return Ragged(result, shaped.offsets)
+    return shaped.holding(np.asarray(result).reshape(shaped.shape))
+
+
+def _cells_like(shaped: Any, value: Any) -> Any:
+    """One value as it is, or all the cells of a value that is shaped alike."""
+    if isinstance(value, Ragged):
+        is_alike = isinstance(shaped, Ragged) and np.array_equal(value.offsets, shaped.offsets)
+        return value.column if is_alike else NotImplemented
+    if is_grid(value):
+        is_alike = is_grid(shaped) and value.shape == shaped.shape
+        return Column.of(np.asarray(value).ravel()) if is_alike else NotImplemented
+    return NotImplemented if isinstance(value := _plain(value), list) else value
 
 
 def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def calculate(left: Any, right: Any) -> Any:
         if type(left) not in _NUMBER or type(right) not in _NUMBER:
+            if symbol == "+" and isinstance(left, Table):
+                return _with_columns(left, right)
+            if _joins_groups(symbol, left, right):
+                return Several([*left, *right])
+            if _goes_by_item(left) or _goes_by_item(right):
+                return _by_item(symbol, left, right)
             left, right = _plain(left), _plain(right)
             if not isinstance(left, _NUMBER) or not isinstance(right, _NUMBER):
                 return _on_sequences(symbol, left, right)
@@ -62,6 +112,22 @@ def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any]) -> Callable[[Any,
         return result
 
     return calculate
+
+
+def _with_columns(table: Table, added: Any) -> Table:
+    if not isinstance(added, Mapping):
+        hint = "t + {name: values} adds a column, concat(a, b) adds rows, and merge(a, b) joins"
+        raise MmmError(f"cannot use + on a table and {describe(added)}", hint=hint)
+    for name, cells in added.items():
+        if isinstance(cells, Stream):
+            items(cells, f"column {name!r}")  # refuses it
+    return table + {name: native(cells) for name, cells in added.items()}
+
+
+def _joins_groups(symbol: str, left: Any, right: Any) -> bool:
+    """A column of each group is a list of sequences, so + joins it to another."""
+    are_lists = all(isinstance(side, Ragged | list | Samples) for side in (left, right))
+    return symbol == "+" and are_lists and Ragged in (type(left), type(right))
 
 
 def _power(base: Any, exponent: Any) -> Any:
@@ -93,6 +159,8 @@ def _on_sequences(symbol: str, left: Any, right: Any) -> Any:
 
 def _signed(sign: int) -> Callable[[Any], Any]:
     def apply(value: Any) -> Any:
+        if _goes_by_item(value):
+            return _by_item("*", value, sign)
         if not isinstance(value := _plain(value), _NUMBER):
             raise MmmError(f"cannot put a sign before {describe(value)}")
         return sign * value
@@ -113,8 +181,27 @@ def equal(left: Any, right: Any) -> bool:
     return bool(left == right)
 
 
-def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], bool]:
-    def apply(left: Any, right: Any) -> bool:
+def _equality(symbol: str) -> Callable[[Any, Any], Any]:
+    def apply(left: Any, right: Any) -> Any:
+        for column, other in ((left, right), (right, left)):
+            if isinstance(column, Column) and not isinstance(other, Ragged | Labelled):
+                return _by_item(symbol, left, right)
+        return equal(left, right) == (symbol == "==")
+
+    return apply
+
+
+def _negated(value: Any) -> Any:
+    return ~value if is_condition(value) else not truth(value)
+
+
+def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(left: Any, right: Any) -> Any:
+        if type(left) not in _NUMBER or type(right) not in _NUMBER:
+            if _goes_by_item(left) or _goes_by_item(right):
+                return _by_item(symbol, left, right)
+            if isinstance(left, str) and isinstance(right, str):
+                return texts_compared(symbol, left, right)
         try:
             return bool(compare(_plain(left), _plain(right)))
         except (TypeError, ValueError):
@@ -125,19 +212,34 @@ def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Callable[[Any,
     return apply
 
 
-def _contains(item: Any, holder: Any) -> bool:
+def _contains(item: Any, holder: Any) -> Any:
+    if isinstance(holder, Column) and isinstance(item, str | int | float):
+        return item in holder
+    if isinstance(item, Column) and (flags := _each_among(item, _plain(holder))) is not None:
+        return flags
     holder, item = _plain(holder), _plain(item)
     if isinstance(holder, Table):
-        holder = holder.as_dict()
+        holder = holder.as_columns()
     if isinstance(holder, Mapping):
         return _key(item) in holder
     if isinstance(holder, list):
-        if isinstance(item, str | int | float) and np.ndarray not in set(map(type, holder)):
+        if isinstance(item, str | int | float) and not {np.ndarray, Column} & {*map(type, holder)}:
             return item in holder
         return any(equal(item, each) for each in holder)
     if isinstance(holder, str) and isinstance(item, str):
         return item in holder
     raise MmmError(f"cannot look for {describe(item)} in {describe(holder)}")
+
+
+def _each_among(column: Column, holder: Any) -> Condition | None:
+    """`t.page in ["cart", "pay"]`. Among sequences, a column is looked for as a whole."""
+    if not isinstance(holder, list | Mapping):
+        return None
+    try:
+        wanted, (values, which) = set(holder), column.distinct()
+    except TypeError:
+        return None
+    return Condition(np.array([value in wanted for value in values], bool)[which], column.labels)
 
 
 def _key(key: Any) -> Any:
@@ -155,12 +257,32 @@ def _index(holder: Any, key: Any) -> Any:
         return holder.field(key)
     if isinstance(holder, Stream):
         return holder[:]  # which it refuses, with advice
+    if isinstance(holder, Labelled) and isinstance(key, str):
+        return holder.column(key)
     _require_indexable(holder)
+    if isinstance(key, list | tuple | Column | np.ndarray):
+        return _picked(holder, Column.of(key))
     position = key if type(key) is int else _whole(key, "an index")
     if not -len(holder) <= position < len(holder):
         length = counted(len(holder), "item")
         raise MmmError(f"there is no item {position} among {length}", hint="the first is item 0")
-    return native(holder[position])
+    item = holder.column_at(position) if isinstance(holder, Ragged) else holder[position]
+    return Column.of(item) if is_grid(holder) and item.ndim == 1 else native(item)
+
+
+def _picked(holder: Any, picker: Column) -> Any:
+    """Some items, by a condition or by their positions; or some columns, by their names."""
+    if isinstance(holder, Table | Groups | Column):
+        return holder[picker]
+    positions = picker.as_positions(len(holder))
+    if isinstance(holder, Ragged):
+        return holder.take(positions)
+    if isinstance(holder, np.ndarray):
+        return holder[positions]
+    picked = [holder[position] for position in positions.tolist()]
+    if isinstance(holder, Steps):
+        return Steps(picked, holder.names)
+    return Several(picked) if is_several(holder) else picked
 
 
 def _require_indexable(holder: Any) -> None:
@@ -179,7 +301,7 @@ def _slice(holder: Any, *bounds: Any) -> Any:
 def _field(holder: Any, name: str) -> Any:
     if isinstance(holder, HasFields):
         return holder.field(name)
-    if isinstance(holder, Mapping):
+    if isinstance(holder, Mapping) or (isinstance(holder, Labelled) and holder.is_table):
         return _index(holder, name)
     if isinstance(holder, list) and all(isinstance(item, HasFields | Mapping) for item in holder):
         return [_field(item, name) for item in holder]
@@ -196,20 +318,18 @@ def _record(*parts: Any) -> dict[Any, Any]:
     return record
 
 
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
-    "//": operator.floordiv, "%": operator.mod, "**": _power,
-}  # fmt: skip
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ARITHMETIC = ARITHMETIC | {"**": _power}
+_ORDERINGS = {symbol: COMPARISONS[symbol] for symbol in ("<", "<=", ">", ">=")}
 
 OPERATORS: dict[str, Callable[..., Any]] = {
     **{symbol: _arithmetic(symbol, apply) for symbol, apply in _ARITHMETIC.items()},
     **{symbol: _ordering(symbol, compare) for symbol, compare in _ORDERINGS.items()},
-    "==": equal,
-    "!=": lambda left, right: not equal(left, right),
+    **{symbol: _equality(symbol) for symbol in ("==", "!=")},
+    # For a left side that `is_condition`. Any other decides whether the right side runs at all.
+    **{symbol: functools.partial(_by_item, symbol) for symbol in ("and", "or")},
     "in": _contains,
-    "not in": lambda item, holder: not _contains(item, holder),
-    "not": lambda value: not truth(value),
+    "not in": lambda item, holder: _negated(_contains(item, holder)),
+    "not": _negated,
     "negative": _signed(-1),
     "positive": _signed(1),
     "index": _index,

@@ -21,7 +21,7 @@ class Record(dict[Any, Any]):
 
     def to_pandas(self) -> Any:
         """A Series by key, or if each value is a list or a mapping, a DataFrame of those."""
-        from mmmlang.values.dataframes import record_frame
+        from mmmlang.values.columnar.dataframes import record_frame
 
         return record_frame(self)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mmmlang.values.dataframes import record_frame
+from mmmlang.values.columnar.dataframes import record_frame
 from mmmlang.values.display import literal
 from mmmlang.values.fields import HasFields
 

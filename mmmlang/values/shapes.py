@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mmmlang.ir.arrays import Array
+from mmmlang.values.fields import ListLike
 
 BOTH_READINGS = "steps(data) makes each row one step, and sequences(data) makes each a sequence"
 
@@ -65,7 +66,9 @@ def several(sequences: Any) -> Any:
 
 
 def is_several(data: Any) -> bool:
-    return isinstance(data, Several) or (isinstance(data, Samples) and data.has_sequences)
+    return isinstance(data, Several) or (
+        isinstance(data, Samples | ListLike) and data.has_sequences
+    )
 
 
 def is_one_column(data: list[Any] | Array) -> bool:

@@ -1,17 +1,23 @@
 """Tables: named columns of equal length."""
 
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from mmmlang.errors import MmmError, counted, one_of
-from mmmlang.values.column import Column
-from mmmlang.values.dataframes import table_frame
+from mmmlang.ir.arrays import Ints, owners_of
+from mmmlang.values.column import Column, labels_at
+from mmmlang.values.columnar.cells import Rows
+from mmmlang.values.columnar.dataframes import table_frame
+from mmmlang.values.columnar.moments import starts_with_a_date
+from mmmlang.values.columnar.ordering import rows_of_runs
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.display import column_texts, describe, show
-from mmmlang.values.fields import HasFields, NoSuchField
+from mmmlang.values.fields import HasFields, NoSuchField, properties_of
 from mmmlang.values.record import Record
-from mmmlang.values.shapes import Several
 
 
 @runtime_checkable
@@ -35,12 +41,12 @@ class ShownAsTable(HasFields):
 
     def to_pandas(self) -> Any:
         """A DataFrame with the same columns."""
-        return table_frame(self.as_table().as_dict())
+        return self.as_table().to_pandas()
 
     def _repr_html_(self) -> str:
         from mmmlang.values.html import table_html
 
-        return table_html(self.as_table().as_dict(), self.caption())
+        return table_html(self.as_table().as_columns(), self.caption())
 
     def __repr__(self) -> str:
         columns = [column_texts(*column) for column in self.as_table().as_dict().items()]
@@ -49,16 +55,21 @@ class ShownAsTable(HasFields):
 
 
 class Table(ShownAsTable):
-    """`t.name` and `t["name"]` are a column, `t[0]` is a row, and a loop goes over the rows."""
+    """`t.name` and `t["name"]` are a column, `t[0]` is a row, and a loop goes over the rows.
+
+    `t[["a", "b"]]` keeps some columns, and `t[t.x > 0]` some rows.
+    """
 
     noun = "a table"
 
-    def __init__(self, columns: Mapping[Any, Any]) -> None:
+    def __init__(self, columns: Mapping[Any, Any], index: Any = None) -> None:
+        """`index` is that of the pandas frame that it came from."""
         self._columns: dict[str, Column] = {}
+        self._index = index
         for name, column in columns.items():
             if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
                 raise MmmError(f"column {name!r} must be a list, not {describe(column)}")
-            self._columns[show(name)] = Column.of(column)
+            self._columns[show(name)] = Column(Column.of(column).cells)
         if len({len(column) for column in self._columns.values()}) > 1:
             lengths = ", ".join(f"{name} has {len(cells)}" for name, cells in self._columns.items())
             raise MmmError(f"the columns must be equally long, but {lengths}")
@@ -73,6 +84,22 @@ class Table(ShownAsTable):
     def as_table(self) -> "Table":
         return self
 
+    def to_pandas(self) -> Any:
+        """A DataFrame with the same columns."""
+        cells = {name: column.cells for name, column in self._columns.items()}
+        return table_frame(cells, self._index)
+
+    def row_labels(self) -> Any:
+        """The pandas index, or else the first column of dates, if there is one."""
+        return self._dates if self._index is None else self._index
+
+    @cached_property
+    def _dates(self) -> Column | None:
+        return next((c for c in self._columns.values() if starts_with_a_date(c.cells)), None)
+
+    def has_column(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self._columns)
+
     def column_name(self, name: str) -> str:
         """The column that `name` means: its own, or the only one that differs just in case."""
         if name in self._columns:
@@ -82,15 +109,20 @@ class Table(ShownAsTable):
             raise NoSuchField(f"the table has no column {name!r}", hint=one_of(name, self._columns))
         return alike[0]
 
-    def rows(self, positions: Sequence[int]) -> "Table":
-        rows = np.asarray(positions, np.int64)
-        return Table({name: column.take(rows) for name, column in self._columns.items()})
+    def with_only(self, columns: Mapping[Any, Any]) -> "Table":
+        """The same rows, with these columns."""
+        return Table(columns, self._index if columns else None)
+
+    def rows(self, positions: Sequence[int] | Rows) -> "Table":
+        rows = positions if isinstance(positions, slice | np.ndarray) else np.array(positions, int)
+        taken = {name: column.take(rows) for name, column in self._columns.items()}
+        return Table(taken, labels_at(self._index, rows))
 
     def field_names(self) -> list[str]:
-        return [*self._columns, *super().field_names()]
+        return [*self._columns, *properties_of(self)]
 
     def field(self, name: str) -> Any:
-        return getattr(self, name) if name in super().field_names() else self[name]
+        return getattr(self, name) if name in properties_of(self) else self[name]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -103,19 +135,35 @@ class Table(ShownAsTable):
     def __len__(self) -> int:
         return len(next(iter(self._columns.values()), ()))
 
-    def __getitem__(self, key: str | int | slice) -> Any:
+    def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):
-            return list(self._columns[self.column_name(key)])
+            return Column(self._columns[self.column_name(key)].cells, self.row_labels())
         if isinstance(key, slice):
-            return self.rows(range(len(self))[key])
-        return Record({name: cells[key] for name, cells in self._columns.items()})
+            return self.rows(key)
+        if isinstance(key, list | tuple | Column | np.ndarray):
+            if (picker := Column.of(key)).kind != "text":
+                return self.rows(picker.as_positions(len(self)))
+            names = [self.column_name(show(name)) for name in picker]
+            return self.with_only({name: self._columns[name] for name in names})
+        return Record({name: column[key] for name, column in self._columns.items()})
 
     def __iter__(self) -> Iterator[Record]:
         for row in zip(*self._columns.values(), strict=True):
             yield Record(zip(self._columns, row, strict=True))
 
+    def __add__(self, added: Any) -> "Table":
+        """With more columns, or others in place of its own. One value fills a column."""
+        if not isinstance(added, Mapping):
+            return NotImplemented
+        columns: dict[str, Any] = self.as_columns()
+        for name, cells in added.items():
+            is_one = isinstance(cells, str) or not isinstance(cells, Iterable)
+            own = self.column_name(show(name)) if self.has_column(show(name)) else show(name)
+            columns[own] = Column.of([cells]).take(np.zeros(len(self), int)) if is_one else cells
+        return self.with_only(columns)
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Table) and self._columns == other._columns
+        return isinstance(other, Table) and self.as_dict() == other.as_dict()
 
 
 class Ranking(Table):
@@ -135,31 +183,38 @@ class Groups(HasFields, Sequence[Table]):
 
     noun = "a list of tables"
 
-    def __init__(self, table: Table, by: str, members: Sequence[tuple[Any, list[int]]]) -> None:
-        """`members` has each group's value of `by`, and its rows in `table`."""
-        self._table, self._by, self._members = table, by, members
+    def __init__(self, keys: Table, table: Table, offsets: Ints) -> None:
+        """Group i has row i of `keys`, and the rows `offsets[i]:offsets[i + 1]` of `table`."""
+        self._keys, self._table, self._offsets = keys, table, offsets
 
-    def pick(self, positions: Sequence[int]) -> "Groups":
-        return Groups(self._table, self._by, [self._members[i] for i in positions])
+    def end_to_end(self) -> tuple[Table, Ints]:
+        """One group after another, without the columns that were grouped by; and the offsets."""
+        return self._table, self._offsets
+
+    def pick(self, positions: Sequence[int] | Ints) -> "Groups":
+        starts = self._offsets[picked := np.asarray(positions, np.int64)]
+        rows, offsets = rows_of_runs(starts, self._offsets[picked + 1] - starts)
+        return Groups(self._keys.rows(picked), self._table.rows(rows), offsets)
 
     def to_pandas(self) -> Any:
         return self.as_table().to_pandas()
 
     def as_table(self) -> Table:
-        """One group after another, with the column that was grouped by."""
-        labels = {self._by: [label for label, rows in self._members for _ in rows]}
-        others = self._table.rows([row for _, rows in self._members for row in rows])
-        return Table(labels | others.as_dict())
+        """One group after another, with the columns that were grouped by."""
+        keys = self._keys.rows(owners_of(self._offsets))
+        return self._table.with_only(keys.as_columns() | self._table.as_columns())
 
     def field_names(self) -> list[str]:
-        return [self._by, *self._table.field_names()]
+        return [*self._keys.field_names(), *self._table.field_names()]
 
     def field(self, name: str) -> Any:
-        """The column that was grouped by gives each group's own value."""
-        if name.casefold() == self._by.casefold():
-            return [label for label, _ in self._members]
-        cells = list(self._table[name])
-        return Several([cells[row] for row in rows] for _, rows in self._members)
+        """A column that was grouped by gives each group's own value."""
+        if name in self._keys.as_columns() or not self._table.has_column(name):
+            if not self._keys.has_column(name):
+                hint = one_of(name, self.field_names())
+                raise NoSuchField(f"the table has no column {name!r}", hint=hint)
+            return self._keys[name]
+        return Ragged(self._table[name], self._offsets)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -167,13 +222,20 @@ class Groups(HasFields, Sequence[Table]):
         return self.field(name)
 
     def __len__(self) -> int:
-        return len(self._members)
+        return len(self._offsets) - 1
 
     def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return self.field(key)
         if isinstance(key, slice):
-            return self.pick(range(len(self))[key])
-        return self.field(key) if isinstance(key, str) else self._table.rows(self._members[key][1])
+            return self.pick(np.arange(*key.indices(len(self))))
+        if isinstance(key, list | Column | np.ndarray):
+            if len(key) and isinstance(key[0], str):
+                return Groups(self._keys, self._table[key], self._offsets)
+            return self.pick(Column.of(key).as_positions(len(self)))
+        position = range(len(self))[operator.index(key)]
+        return self._table[self._offsets.item(position) : self._offsets.item(position + 1)]
 
     def __repr__(self) -> str:
-        columns = ", ".join(self.field_names()[1:])
-        return f"{counted(len(self), 'table')} by {self._by}, with the columns {columns}"
+        by, columns = (", ".join(table.field_names()) for table in (self._keys, self._table))
+        return f"{counted(len(self), 'table')}{by and f' by {by}'}, with the columns {columns}"

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from mmmlang.values.arguments import items, wrong
+from mmmlang.values.columnar.labelled import Labelled
 from mmmlang.values.containers import is_sequence
 from mmmlang.values.operators import native
 from mmmlang.values.stream import Stream
-from mmmlang.values.table import Table
+from mmmlang.values.table import Groups, Table
 
 
 def table_of_columns(columns: Mapping[Any, Any]) -> Table:
@@ -19,8 +20,12 @@ def table_of_columns(columns: Mapping[Any, Any]) -> Table:
 
 def table_of(rows: Any, columns: Mapping[Any, Any] | None = None) -> Table:
     """From a table, a record or a list of records, and any further `columns`."""
-    if isinstance(rows := native(rows), Table):
-        rows = rows.as_dict()
+    if isinstance(rows := native(rows), Groups) or (isinstance(rows, Labelled) and rows.is_table):
+        rows = rows.as_table()
+    if isinstance(rows, Table):
+        return rows.with_only(
+            table_of_columns(rows.as_columns() | dict(columns or {})).as_columns()
+        )
     if isinstance(rows, Mapping) and rows and not any(map(is_sequence, rows.values())):
         rows = {"key": list(rows), "value": list(rows.values())}
     if rows is not None and not isinstance(rows, Mapping):

@@ -15,13 +15,14 @@ from mmmlang.values.display import (
     column_texts,
     cut,
     ends_of,
+    has_named_columns,
     is_distribution,
     literal,
     show,
     widened,
     width_of,
 )
-from mmmlang.values.fields import HasFields
+from mmmlang.values.fields import HasFields, ListLike
 from mmmlang.values.outline import is_matrix, is_series, sections
 from mmmlang.values.table import ShownAsTable, Table
 
@@ -53,6 +54,8 @@ class Terminal(NamedTuple):
             return "\n".join(filter(None, [value.caption(), self._table(value.as_table())]))
         if isinstance(value, HasFields) and value.is_source:
             return self._model(repr(value))
+        if has_named_columns(value):
+            return self._table(value.as_table())
         if is_distribution(value):
             return self._bars(value)
         if is_series(value):
@@ -66,7 +69,7 @@ class Terminal(NamedTuple):
         room = self.width * _LINES_OF_A_LIST
         if isinstance(value, str):
             return abridged(value, room)
-        if isinstance(value, list | tuple | np.ndarray | Mapping):
+        if isinstance(value, list | tuple | np.ndarray | ListLike | Mapping):
             text = abridged(value, room)
             return textwrap.fill(text, self.width, subsequent_indent=" ", break_on_hyphens=False)
         return "\n".join(self._shortened(literal(value).split("\n")))

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+from mmmlang.data.labels import by_step
 from mmmlang.errors import MmmError
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm, hmm_from_arrays
@@ -77,7 +78,8 @@ def decode(
     """
     data = as_data(model, data)
     if paths is None:
-        return able_to("decode", HasHiddenStates, model).best_path(data, method, states)
+        path = able_to("decode", HasHiddenStates, model).best_path(data, method, states)
+        return by_step(path, data)
     if method == "chainwise":
         raise MmmError('paths= needs the exact search, not method="chainwise"')
     return able_to("decode", HasHiddenStates, model).several_paths(data, paths, states)
@@ -87,15 +89,18 @@ def decode(
 def posterior(model: Model, data: Any, *, future: bool = True, states: Any = None) -> Any:
     """The probability of each hidden state at each step, as steps x states.
 
+    It is an array that shows the names of the states, and the dates or pandas index of the data.
     `future=false` uses only the observations up to that step. `states` gives known states. A
     factorial model gives one such array for each part.
 
-    >>> parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }") |> posterior("ab")
-    [[0.9, 0.1], [0.1, 0.9]]
+    >>> print(parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }") |> posterior("ab"))
+      x    y
+    0.9  0.1
+    0.1  0.9
     """
-    return able_to("posterior", HasHiddenStates, model).state_chances(
-        as_data(model, data), future, states
-    )
+    hidden: Any = able_to("posterior", HasHiddenStates, model)
+    data = as_data(model, data)
+    return by_step(hidden.state_chances(data, future, states), data, hidden.states)
 
 
 @verb

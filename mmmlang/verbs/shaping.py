@@ -1,5 +1,6 @@
 """Saying how data is to be read."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,12 @@ from mmmlang.data.containers import names_of
 from mmmlang.errors import MmmError, counted
 from mmmlang.registry import uncollected, verb
 from mmmlang.values.arguments import items, wrong
+from mmmlang.values.column import Column
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.frames import plain_data
 from mmmlang.values.plain import plain_value
 from mmmlang.values.shapes import Several, Steps
-from mmmlang.values.table import Table
+from mmmlang.values.table import Groups, Table
 from mmmlang.values.tabulating import table_of
 
 
@@ -28,11 +30,15 @@ def steps(data: Any) -> list[Any]:
     [["c4", 1], ["e4", 0.5]]
     """
     data = plain_data(data)
+    if isinstance(data, Groups):
+        table, offsets = data.end_to_end()
+        whole = steps(table)
+        return Several(whole[first:last] for first, last in pairwise(offsets.tolist()))
     if (columns := columns_of(data)) is not None:
-        rows = _rows_of(columns)
+        lists = Table(columns).as_dict().values()
         if len(columns) == 1:
-            return Steps(row[0] for row in rows)
-        return Steps(rows, names_of(columns))
+            return Steps(*lists)
+        return Steps(zip(*lists, strict=True), names_of(columns))
     if isinstance(data, Steps):
         return data
     listed = [plain_data(item) for item in items(data, "data")]
@@ -61,8 +67,17 @@ def _one_step(row: Any) -> Any:
     return cells[0] if len(cells) == 1 else tuple(cells)
 
 
-def _rows_of(columns: Any) -> list[tuple[Any, ...]]:
-    return list(zip(*Table(columns).as_dict().values(), strict=True))
+def _wide_rows(columns: list[Column]) -> list[list[Any]]:
+    """Each row of single values, without the empty cells at its end."""
+    lengths = np.zeros(len(columns[0]), np.int64)
+    for number, column in enumerate(columns, 1):
+        is_empty = column.gaps() | np.asarray(column == "" if column.kind == "text" else False)
+        lengths[~is_empty] = number
+    rows = list(map(list, zip(*columns, strict=True)))
+    short = np.flatnonzero(lengths < len(columns))
+    for row, length in zip(short.tolist(), lengths[short].tolist(), strict=True):
+        del rows[row][length:]
+    return rows
 
 
 @verb
@@ -83,9 +98,15 @@ def sequences(data: Any, separator: str | None = None) -> list[Any]:
         raise wrong("data", "a list or a table", data, "put even one text in a list: [x]")
     if separator == "":
         raise MmmError("the separator cannot be empty", hint="leave it out to get letters")
-    columns = columns_of(data)
-    rows = items(data, "data") if columns is None else _rows_of(columns)
-    rows = [plain_data(row) for row in rows]
+    if (named := columns_of(data)) is None:
+        rows = items(data, "data")
+    else:
+        columns = list(Table(named).as_columns().values())
+        if len(columns) > 1 and separator is None and all(c.kind != "other" for c in columns):
+            return Several(_wide_rows(columns))
+        rows = list(zip(*columns, strict=True))
+    if not set(map(type, rows)) <= {str, list, tuple}:
+        rows = [plain_data(row) for row in rows]
     # A file with a word or a path on each line is read as one column.
     if all(isinstance(row, list | tuple) and len(row) == 1 for row in rows) and all(
         isinstance(row[0], str | list | None) for row in rows
@@ -99,7 +120,8 @@ def _one_sequence(row: Any, number: int, separator: str | None) -> Any:
         if separator is None:
             return list(row)
         pieces = row.split() if separator == " " else row.split(separator)
-        return _shortened([piece.strip() or None for piece in pieces])
+        pieces = list(map(str.strip, pieces))
+        return pieces if all(pieces) else _shortened([piece or None for piece in pieces])
     if row is None:
         return []
     if separator is not None:
@@ -120,4 +142,4 @@ def _shortened(cells: list[Any]) -> list[Any]:
 
 
 def _is_empty(cell: Any) -> bool:
-    return not isinstance(cell, list | np.ndarray) and plain_value(cell) in (None, "")
+    return not is_sequence(cell) and plain_value(cell) in (None, "")

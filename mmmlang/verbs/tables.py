@@ -1,18 +1,23 @@
 """Arranging data: tables, groups and splits."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from mmmlang.errors import MmmError
-from mmmlang.formats.dates import DateOrder, in_time
+from mmmlang.formats.dates import DateOrder
 from mmmlang.gestures.photos import Photos
-from mmmlang.registry import uncollected, verb
-from mmmlang.values.arguments import Fraction, Seed, items, wrong
-from mmmlang.values.containers import is_sequence, values_in
+from mmmlang.ir.arrays import Ints
+from mmmlang.registry import verb
+from mmmlang.values.arguments import Fraction, Seed, Texts, items, refuse_others, wrong
+from mmmlang.values.column import Column
+from mmmlang.values.columnar.grouping import group_codes, groups_of
+from mmmlang.values.columnar.merging import merged
+from mmmlang.values.columnar.ordering import grouped_rows
+from mmmlang.values.columnar.ragged import Ragged
+from mmmlang.values.containers import is_sequence
 from mmmlang.values.operators import native
-from mmmlang.values.plain import plain_value
 from mmmlang.values.seeds import generator
 from mmmlang.values.shapes import Several, is_one_column, is_several
 from mmmlang.values.table import Groups, Table
@@ -31,32 +36,77 @@ def table(rows: Any = None, **columns: Any) -> Table:
     return table_of(rows, columns)
 
 
+def _a_table(value: Any, name: str) -> Table:
+    if isinstance(value := native(value), Mapping):
+        return table_of_columns(value)
+    if not isinstance(value, Table):
+        raise wrong(name, "a table", value)
+    return value
+
+
 @verb
-@uncollected()
-def group(table: Any, by: str) -> Groups:
-    """One table for each value of the column `by`, in order of first appearance.
+def columns(table: Any) -> list[str]:
+    """The names of a table's columns.
+
+    >>> columns({user: [1, 2], page: ["home", "cart"]})
+    ["user", "page"]
+    """
+    if isinstance(table := native(table), Groups):
+        return table.field_names()
+    return list(_a_table(table, "table").as_columns())
+
+
+@verb
+def group(
+    table: Any,
+    by: Texts | None = None,
+    *,
+    time: str | None = None,
+    gap: Any = None,
+    dates: DateOrder | None = None,
+) -> Groups:
+    """One table for each value of the column `by`, or of a list of columns, as they first appear.
 
     A column of the result is that column of each table: a list of sequences.
 
+    `time` names a column that puts each group in order. With `gap`, such as "30m", a longer pause
+    starts a new group, as for visits. `dates` is as in `sort`.
+
     >>> group({user: [1, 2, 1], page: ["home", "shop", "cart"]}, "user").page
     [["home", "cart"], ["shop"]]
+    >>> group({at: ["9:00", "9:10", "11:00"], page: [1, 2, 3]}, gap="30m", time="at").page
+    [[1, 2], [3]]
     """
-    if not isinstance(table := native(table), Table | Mapping):
-        raise wrong("table", "a table", table)
-    whole = table if isinstance(table, Table) else table_of_columns(table)
-    columns = whole.as_dict()
-    by = whole.column_name(by)
-    members = _members(columns.pop(by), f"column {by!r}")
-    return Groups(Table(columns), by, list(members.items()))
+    whole = _a_table(table, "table")
+    if gap is not None and time is None:
+        raise MmmError("gap= needs the column to measure it in", hint='give time="column"')
+    if not by and gap is None:
+        raise MmmError("group() needs a column to group by", hint='group(t, "user")')
+    refuse_others({"dates": dates}, ("dates",) if time else (), "a group without time=")
+    return groups_of(whole, cast("list[str]", by or []), time, gap, dates)
 
 
-def _members(labels: Iterable[Any], name: str) -> dict[Any, list[int]]:
-    members: dict[Any, list[int]] = {}
-    for row, label in enumerate(map(plain_value, labels)):
-        if label is None:
-            raise MmmError(f"{name} is empty in row {row + 1}, so that row belongs to no group")
-        members.setdefault(label, []).append(row)
-    return members
+@verb
+def merge(
+    left: Any, right: Any, by: Texts | None = None, *, keep: Literal["all", "matched"] = "all"
+) -> Table:
+    """Each row of `left`, with the other columns of each row of `right` that agrees in `by`.
+
+    `by` is a column or a list of them; left out, it is all that the tables share. A row without a
+    match gets gaps, or with `keep="matched"` is left out. A name that is taken gets `_2`.
+
+    >>> merge({user: [1, 2, 1]}, {user: [1, 2], plan: ["free", "paid"]}, "user").plan
+    ["free", "paid", "free"]
+    """
+    left, right = _a_table(left, "left"), _a_table(right, "right")
+    if not (names := by or [name for name in left.as_columns() if right.has_column(name)]):
+        raise MmmError("the tables have no column in common", hint="t + {name: t.other} adds one")
+    return merged(left, right, cast("list[str]", names), keep == "all")
+
+
+def _members(labels: Column, name: str) -> list[Ints]:
+    rows, offsets = grouped_rows(group_codes({name: labels}))
+    return np.split(rows, offsets[1:-1]) if len(rows) else []
 
 
 @verb
@@ -75,20 +125,20 @@ def split(data: Any, fraction: Fraction, *, seed: Seed | None = None, by: Any = 
         data = table_of_columns(data)
     elif isinstance(data, Photos):
         by = [label or "" for label in data.labels] if by is None else by
-    elif not isinstance(data, str | list | np.ndarray | Table | Groups):
+    elif not isinstance(data, str | list | np.ndarray | Table | Groups | Column | Ragged):
         data = items(data, "data")
-    units: list[list[int]] | None = None
+    units: list[Ints] | None = None
     if isinstance(by, str):
         if not isinstance(data, Table):
             raise wrong("data", "a table when by= names a column", data)
-        units = list(_members(data[by], f"column {by!r}").values())
-        classes = [list(range(len(units)))]
+        units = _members(data[by], f"column {by!r}")
+        classes = [np.arange(len(units))]
     elif by is not None:
         if len(labels := items(native(by), "by")) != len(data):
             raise MmmError(f"by has {len(labels)} labels for {len(data)} items")
-        classes = list(_members(labels, "by").values())
+        classes = _members(Column.of(labels), "by")
     elif _holds_sequences(data):
-        classes = [list(range(len(data)))]
+        classes = [np.arange(len(data))]
     else:
         cut = _share(len(data), fraction)
         return [data[:cut], data[cut:]]
@@ -96,13 +146,18 @@ def split(data: Any, fraction: Fraction, *, seed: Seed | None = None, by: Any = 
     parts: list[list[int]] = [[], []]
     for members in classes:
         dealt, cut = rng.permutation(members).tolist(), _share(len(members), fraction)
-        parts = [parts[0] + dealt[:cut], parts[1] + dealt[cut:]]
+        parts[0] += dealt[:cut]
+        parts[1] += dealt[cut:]
     if units is not None:
-        parts = [[row for unit in part for row in units[unit]] for part in parts]
+        parts = [[row for unit in part for row in units[unit].tolist()] for part in parts]
     return [_picked(data, sorted(part)) for part in parts]
 
 
 def _holds_sequences(data: Any) -> bool:
+    if isinstance(data, Groups | Ragged):
+        return True
+    if isinstance(data, Column) and data.kind != "other":
+        return False
     if isinstance(data, list | np.ndarray) and is_one_column(data):
         return False
     if isinstance(data, np.ndarray) and data.dtype != object:
@@ -122,56 +177,9 @@ def _share(size: int, fraction: float) -> int:
 def _picked(data: Any, positions: list[int]) -> Any:
     if isinstance(data, Table | Groups | Photos):
         return data.rows(positions) if isinstance(data, Table) else data.pick(positions)
-    if isinstance(data, np.ndarray):
+    if isinstance(data, Ragged):
+        return data.take(np.array(positions, np.int64))
+    if isinstance(data, np.ndarray | Column):
         return data[positions]
     picked = [data[i] for i in positions]
     return Several(picked) if is_several(data) else picked
-
-
-@verb
-def sort(
-    values: Any, by: Any = None, *, reverse: bool = False, dates: DateOrder | None = None
-) -> Any:
-    """A list in order, a record in the order of its values, or a table in the order of a column.
-
-    `by` is a column, a field of each record, a position in each pair, or a list with a key for
-    each item. Equal items keep their order, and missing ones go last. Text that spells dates or
-    times goes in order of time; `dates` says whether 01/02/2024 is "dmy" or "mdy", or only "text".
-
-    >>> sort({a: 2, b: 5, c: 1}, reverse=true)
-    {b: 5, a: 2, c: 1}
-    """
-    values = native(values)
-    by_column = isinstance(values, Table) and isinstance(by, str | None)
-    listed: Any = values if by_column else values_in(values)
-    if isinstance(values, Table) and by is None:
-        for column in reversed(values.as_dict()):
-            values = sort(values, column, reverse=reverse, dates=dates)
-        return values
-    if isinstance(values, Table) and isinstance(by, str):
-        keys = values[by]
-    elif isinstance(by, str | int):
-        try:
-            keys = [item[by] for item in listed]
-        except (KeyError, IndexError, TypeError):
-            raise MmmError(f"not every item has a {by!r} to sort by") from None
-    else:
-        keys = listed if by is None else items(by, "by")
-    if len(keys) != len(listed):
-        raise MmmError(f"by has {len(keys)} keys for {len(listed)} items")
-    try:
-        missing = [key is None or bool(key != key) for key in keys]
-        order = [i for i, absent in enumerate(missing) if not absent]
-        present: Sequence[Any] = [keys[i] for i in order]
-        if all(isinstance(key, str) for key in present):
-            present = in_time(present, dates)
-        order = [
-            order[i] for i in sorted(range(len(order)), key=present.__getitem__, reverse=reverse)
-        ]
-    except (TypeError, ValueError):
-        raise MmmError("sort() cannot compare these values", hint="say what to sort by=") from None
-    order += [i for i, absent in enumerate(missing) if absent]
-    if isinstance(values, Mapping):
-        pairs = list(values.items())
-        return dict(pairs[i] for i in order)
-    return values.rows(order) if isinstance(values, Table) else [listed[i] for i in order]

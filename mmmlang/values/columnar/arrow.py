@@ -8,47 +8,79 @@ from typing import Any
 
 import numpy as np
 
-from mmmlang.ir.arrays import Array, Flags
-from mmmlang.values.columnar.cells import GAP, Cells, Coded, Numbers, Rows, Times, cells_of_list
+from mmmlang.ir.arrays import Array, Flags, Ints, offsets_of
+from mmmlang.values.columnar.cells import (
+    GAP,
+    Cells,
+    Coded,
+    Numbers,
+    Objects,
+    Rows,
+    Times,
+    cells_of_list,
+    objects_of,
+)
 
-_FEW = 1 << 16  # texts that are worth keeping as Python's too
+_FEW = 1 << 12  # texts, which Python holds as well as Arrow does
 
 
 class ArrowTexts(Cells):
-    """Text that may hardly repeat, such as timestamps. `array` is a chunked array."""
+    """Text that may hardly repeat, such as timestamps: some `rows` of a chunked array, or all.
+
+    Sorting and filtering only change `rows`, so text that is never looked at is never moved.
+    """
 
     kind = "text"
 
-    def __init__(self, array: Any) -> None:
-        self.array = array
+    def __init__(self, source: Any, rows: Ints | None = None) -> None:
+        self.source, self.rows = source, rows
+
+    @property
+    def array(self) -> Any:
+        if self.rows is None:
+            return self.source
+        if len(self.rows) * 500 < len(self.source):  # Arrow would first join all the chunks
+            import pyarrow
+
+            pieces = [own for row in self.rows.tolist() for own in self.source.slice(row, 1).chunks]
+            return pyarrow.chunked_array(pieces, self.source.type)
+        return self.source.take(_as_arrow(self.rows))
+
+    def with_few_unused(self) -> tuple[Any, Ints | None]:
+        """An array to work on, and which of its rows these are, if not all."""
+        return (self.source, self.rows) if len(self.source) <= 2 * len(self) else (self.array, None)
 
     def __len__(self) -> int:
-        return len(self.array)
+        return len(self.source if self.rows is None else self.rows)
 
     def take(self, rows: Rows) -> Cells:
-        if isinstance(rows, slice) and rows.step in (None, 1):
-            return ArrowTexts(self.array[rows])
+        if self.rows is not None:
+            return ArrowTexts(self.source, self.rows[rows])
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(len(self)))
-        if len(rows) * 500 < len(self):  # Arrow would first join all the chunks
-            return cells_of_list(list(map(self.item, rows.tolist())))
-        return ArrowTexts(self.array.take(_as_arrow(rows)))
+        return ArrowTexts(self.source, rows)
 
     def tolist(self) -> list[Any]:
+        if len(self) * 500 < len(self.source):
+            return list(map(self.item, range(len(self))))
         return self.array.to_pylist()  # type: ignore[no-any-return]
 
     def item(self, row: int) -> Any:
-        return self.array[int(row)].as_py()
+        return self.source[int(row if self.rows is None else self.rows[row])].as_py()
 
     def gaps(self) -> Flags:
-        return _gaps(self.array)
+        if not self.source.null_count:
+            return np.zeros(len(self), np.bool_)
+        texts, rows = self.with_few_unused()
+        return _gaps(texts) if rows is None else _gaps(texts)[rows]
 
     def coded(self) -> Coded:
         return self._coded
 
     @cached_property
     def _coded(self) -> Coded:
-        return _coded(self.array.dictionary_encode())
+        texts, rows = self.with_few_unused()
+        return _encoded(texts) if rows is None else _encoded(texts).take(rows)
 
 
 def cells_of_arrow(array: Any) -> Cells:
@@ -61,12 +93,14 @@ def cells_of_arrow(array: Any) -> Cells:
     if not len(array):
         return cells_of_list([])
     if types.is_dictionary(kind):
-        if _is_text(kind.value_type) and not any(c.dictionary.null_count for c in array.chunks):
-            return _coded(array)
+        if _is_text(kind.value_type):
+            return _from_dictionaries(array.chunks)
         return cells_of_arrow(array.cast(kind.value_type))
     if _is_text(kind):
-        is_view = types.is_string_view(kind)  # which few of Arrow's functions take
-        return ArrowTexts(array.cast(pyarrow.large_string()) if is_view else array)
+        is_few = len(array) < _FEW
+        return (
+            Objects(objects_of(array.to_pylist()), "text") if is_few else ArrowTexts(_texts(array))
+        )
     if types.is_date(kind):
         return cells_of_arrow(array.cast(pyarrow.timestamp("ms")))
     if types.is_timestamp(kind):
@@ -87,19 +121,47 @@ def _is_text(kind: Any) -> bool:
     return str(kind) in ("string", "large_string", "string_view")
 
 
-def _coded(array: Any) -> Coded:
+def _encoded(texts: Any) -> Coded:
     import pyarrow
 
-    if not len(array):
-        return cells_of_list([]).coded()
-    if str(array.type.value_type) == "string_view":
-        array = array.cast(pyarrow.dictionary(pyarrow.int32(), pyarrow.large_string()))
-    if array.type.index_type != pyarrow.int32():
-        array = array.cast(pyarrow.dictionary(pyarrow.int32(), array.type.value_type))
-    chunks = array.unify_dictionaries().chunks
+    if len(texts) < _FEW:
+        return Objects(objects_of(texts.to_pylist()), "text").coded()
+    chunks = texts.dictionary_encode().chunks  # which share one dictionary
     codes = numpy_of(pyarrow.chunked_array([chunk.indices for chunk in chunks]), np.int32, GAP)
-    distinct: Cells = ArrowTexts(pyarrow.chunked_array([chunks[0].dictionary]))
-    return Coded(cells_of_list(distinct.tolist()) if len(distinct) < _FEW else distinct, codes)
+    distinct = chunks[-1].dictionary
+    if len(distinct) < _FEW:
+        return Coded(Objects(objects_of(distinct.to_pylist()), "text"), codes)
+    return Coded(ArrowTexts(pyarrow.chunked_array([distinct])), codes)
+
+
+def _from_dictionaries(chunks: list[Any]) -> Coded:
+    """Each chunk may have a dictionary of its own, and a dictionary may have repeats and gaps."""
+    import pyarrow
+
+    dictionaries, starts, size = [chunks[0].dictionary], [], 0
+    for chunk in chunks:
+        if _place_of(chunk.dictionary) != _place_of(dictionaries[-1]):
+            size += len(dictionaries[-1])
+            dictionaries.append(chunk.dictionary)
+        starts.append(size)
+    entries = _encoded(_texts(pyarrow.chunked_array(dictionaries)))
+    code_of, offsets = np.append(entries.codes, np.int32(GAP)), offsets_of(list(map(len, chunks)))
+    codes = np.empty(offsets[-1], np.int32)
+    for chunk, start, offset in zip(chunks, starts, offsets, strict=False):
+        indices = pyarrow.chunked_array([chunk.indices])
+        own = code_of[start:][numpy_of(indices, str(indices.type), 0)]
+        own[_gaps(indices)] = GAP
+        codes[offset : offset + len(chunk)] = own
+    return Coded(entries.distinct, codes)
+
+
+def _place_of(array: Any) -> tuple[int, ...]:
+    return array.offset, len(array), *(buffer.address for buffer in array.buffers() if buffer)
+
+
+def _texts(array: Any) -> Any:
+    """Few of Arrow's functions take the views that polars gives."""
+    return array.cast("large_string") if str(array.type) == "string_view" else array
 
 
 def numpy_of(array: Any, dtype: Any, in_gaps: Any) -> Array:

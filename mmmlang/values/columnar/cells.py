@@ -52,18 +52,13 @@ class Coded(Cells):
 
     def tolist(self) -> list[Any]:
         if len(self) < len(self.distinct):
-            return list(map(self._value, self.codes.tolist()))
-        return objects_of([*self._values, None])[self.codes].tolist()  # type: ignore[no-any-return]
+            return _with_gaps(self.distinct.take(np.maximum(self.codes, 0)).tolist(), self.gaps())
+        values = [*self.distinct.tolist(), None]
+        return objects_of(values)[self.codes].tolist()  # type: ignore[no-any-return]
 
     def item(self, row: int) -> Any:
-        return self._value(self.codes[row])
-
-    def _value(self, code: int) -> Any:
+        code = self.codes.item(row)
         return None if code == GAP else self.distinct.item(code)
-
-    @property
-    def _values(self) -> list[Any]:
-        return self.distinct.tolist()
 
     def gaps(self) -> Flags:
         return np.asarray(self.codes == GAP)
@@ -154,7 +149,7 @@ class Times(Cells):
 
     def __init__(self, array: Array, zone: str | None = None, unit: Any = None) -> None:
         self.array, self.zone = array, zone
-        self.unit = unit or _coarsest_unit(array, ("s",) if zone else ("D", "s"))
+        self.unit: Any = unit or _coarsest_unit(array, ("s",) if zone else ("D", "s"))
 
     def __len__(self) -> int:
         return len(self.array)
@@ -238,14 +233,37 @@ def cells_of_array(array: Array) -> Cells:
         return cells_of_list(array.tolist())
     if array.dtype.kind in "biuf":
         return Numbers(np.array(array))
+    if array.dtype.kind == "m":  # in nanoseconds, they would list as bare numbers
+        array = array.astype("m8[us]")
     return Times(np.array(array)) if array.dtype.kind == "M" else cells_of_list(array.tolist())
+
+
+def cells_joined(parts: Sequence[Cells]) -> Cells:
+    numbers = [part for part in parts if isinstance(part, Numbers)]
+    if len(numbers) == len(parts) and len({part.array.dtype.kind for part in numbers}) == 1:
+        array = np.concatenate([part.array for part in numbers])
+        if all(part.missing is None for part in numbers):
+            return Numbers(array)
+        return Numbers(array, np.concatenate([part.gaps() for part in numbers]))
+    filled = (part for part in parts if len(part) != 1 or part.item(0) is not None)
+    times = [part for part in parts if isinstance(part, Times)]
+    if len({part.zone for part in times}) == 1 and all(part in times for part in filled):
+        arrays = [p.array if isinstance(p, Times) else np.array(["NaT"], "M8[s]") for p in parts]
+        return Times(np.concatenate(arrays), times[0].zone)
+    if parts and all(isinstance(part, Coded) and len(part) > len(part.distinct) for part in parts):
+        each = [part.coded() for part in parts]
+        shared = cells_joined([part.distinct for part in each]).coded()
+        cuts = np.split(shared.codes, np.cumsum([len(part.distinct) for part in each])[:-1])
+        codes = [part.by_row(own, GAP) for part, own in zip(each, cuts, strict=True)]
+        return Coded(shared.distinct, np.concatenate(codes))
+    return cells_of_list([cell for part in parts for cell in part.tolist()])
 
 
 def cells_of_list(values: list[Any]) -> Cells:
     """An array of numbers where that changes no value."""
     types = set(map(type, values))
     if not types <= {str, int, bool, type(None)} and not types <= {float, type(None)}:
-        values = list(map(_plain_cell, values))
+        values = list(map(plain_cell, values))
         types = set(map(type, values))
     present = types - {type(None)}
     if present == {float}:
@@ -261,7 +279,7 @@ def cells_of_list(values: list[Any]) -> Cells:
     return Objects(objects_of(values), kind)
 
 
-def _plain_cell(value: Any) -> Any:
+def plain_cell(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = Times(np.array([value])).item(0) if value.dtype.kind == "M" else value.item()
     is_gap = type(value).__name__ in ("NAType", "NaTType")  # pandas' own
