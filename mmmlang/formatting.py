@@ -10,6 +10,7 @@ from mmmlang.errors import MmmError
 from mmmlang.syntax.format_spec import WHOLE_KINDS, FormatSpec, read_spec
 from mmmlang.values.arguments import is_number, items
 from mmmlang.values.display import describe, show
+from mmmlang.values.fields import ListLike
 
 
 def joined(*texts: str) -> str:
@@ -51,7 +52,7 @@ def _number(number: int | float, spec: FormatSpec, written: str) -> str:
 
 def _each_number(holder: Any, written: str) -> str:
     """A format for numbers applies to each one in a list or record."""
-    if not isinstance(holder, Mapping | list | tuple | np.ndarray):
+    if not isinstance(holder, Mapping | list | tuple | np.ndarray | ListLike):
         raise MmmError(f"the format {written!r} needs a number, not {describe(holder)}")
     limits.LIST.check(len(holder) * int(read_spec(written).width or 0))
     if isinstance(holder, Mapping):

@@ -11,6 +11,7 @@ from mmmlang.ir.models import ModelIR
 from mmmlang.models.kinds import model_of
 from mmmlang.registry import all_verbs
 from mmmlang.values.arguments import items
+from mmmlang.values.column import is_condition
 from mmmlang.values.display import literal, show
 from mmmlang.values.operators import OPERATORS, equal, native, truth
 
@@ -57,7 +58,7 @@ class Interpreter:
         hint = None
         if isinstance(condition, ir.Comparison):
             holds, left, right = self._compare(condition, frame)
-            hint = None if holds else f"compared {_brief(left)} with {_brief(right)}"
+            hint = None if truth(holds) else f"compared {_brief(left)} with {_brief(right)}"
         else:
             holds = truth(self._evaluate(condition, frame))
         if not holds:
@@ -80,7 +81,8 @@ class Interpreter:
             raise MmmError("a loop over a record gives only its keys", clause.span, hint)
         for item in _placed(clause.span, items, looped, "what a loop goes over"):
             self._assign(clause.targets, item, frame, clause.span)
-            if clause.condition is None or truth(self._evaluate(clause.condition, frame)):
+            test = clause.condition is None or self._evaluate(clause.condition, frame)
+            if test is True or _placed(clause.span, truth, test):
                 yield
 
     def _evaluate(self, expression: ir.Expression, frame: Frame) -> Any:
@@ -103,12 +105,8 @@ class Interpreter:
                 return self._call(expression, frame)
             case ir.Comparison():
                 return self._compare(expression, frame)[0]
-            case ir.Choice(operator, operands_if_needed):
-                first = self._evaluate(operands_if_needed[0], frame)
-                if operator == "if":
-                    return self._evaluate(operands_if_needed[1 if truth(first) else 2], frame)
-                decided = truth(first) == (operator == "or")
-                return first if decided else self._evaluate(operands_if_needed[1], frame)
+            case ir.Choice():
+                return self._choose(expression, frame)
             case ir.Comprehension(item, clauses):
                 gathered: list[Any] = []
                 self._gather(item, clauses, frame, gathered)
@@ -124,14 +122,30 @@ class Interpreter:
                 gathered.append(self._evaluate(item, frame))
         _placed(clauses[0].span, limits.LIST.check, len(gathered))
 
-    def _compare(self, comparison: ir.Comparison, frame: Frame) -> tuple[bool, Any, Any]:
-        """Whether it holds, and the last two values compared."""
+    def _choose(self, choice: ir.Choice, frame: Frame) -> Any:
+        operator, operands, span = choice
+        first = self._evaluate(operands[0], frame)
+        if operator != "if" and is_condition(first):  # each row decides for itself
+            return _placed(span, OPERATORS[operator], first, self._evaluate(operands[1], frame))
+        holds = _placed(span, truth, first)
+        if operator == "if":
+            return self._evaluate(operands[1 if holds else 2], frame)
+        return first if holds == (operator == "or") else self._evaluate(operands[1], frame)
+
+    def _compare(self, comparison: ir.Comparison, frame: Frame) -> tuple[Any, Any, Any]:
+        """Whether it holds, for a column in each row; and the last two values compared."""
         left = right = self._evaluate(comparison.operands[0], frame)
+        holds: Any = True
         for operator, operand in zip(comparison.operators, comparison.operands[1:], strict=True):
             left, right = right, self._evaluate(operand, frame)
-            if not _placed(comparison.span, OPERATORS[operator], left, right):
+            link = _placed(comparison.span, OPERATORS[operator], left, right)
+            if link is False:
                 return False, left, right
-        return True, left, right
+            if holds is True:
+                holds = link
+            elif link is not True:
+                holds = _placed(comparison.span, OPERATORS["and"], holds, link)
+        return holds, left, right
 
     def _call(self, call: ir.Call, frame: Frame) -> Any:
         positional = [self._evaluate(argument, frame) for argument in call.positional]

@@ -13,6 +13,8 @@ from mmmlang.registry import verb
 from mmmlang.values.arguments import Whole, is_number, items, wrong
 from mmmlang.values.column import Column
 from mmmlang.values.columnar.cells import Numbers
+from mmmlang.values.columnar.labelled import Labelled
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.fields import ListLike
 from mmmlang.values.operators import native
 from mmmlang.values.results import Result
@@ -49,11 +51,17 @@ class _Function(NamedTuple):
             return self.on_number(value)
         if isinstance(value, Column):
             return self._of_column(value)
+        if isinstance(value, Ragged):
+            return Ragged(self._of_column(value.column), value.offsets)
+        if isinstance(value, Labelled) and value.dtype.kind in "iuf":
+            flat = self._of_column(Column.of(np.asarray(value).ravel()))
+            return value.holding(np.array(flat).reshape(value.shape))
         if isinstance(value, Result):
             fields = {field: value.field(field) for field in value.field_names()}
             return {k: v if isinstance(v, bool) else self.of(v) for k, v in fields.items()}
         if isinstance(value, Table):
-            return Table({k: self._of_numbers_in(own) for k, own in value.as_columns().items()})
+            columns = value.as_columns().items()
+            return value.with_only({name: self._of_numbers_in(own) for name, own in columns})
         if isinstance(value, Mapping):
             return {key: self._unless_missing(item) for key, item in value.items()}
         if isinstance(value, _LIST):
@@ -78,14 +86,14 @@ class _Function(NamedTuple):
             with np.errstate(all="ignore"):
                 result = None if np.any(self.domain.excludes(array)) else self.on_array(array)
             if result is not None:
-                return column_with_gaps(result, gaps)
+                return column_with_gaps(result, gaps, column.labels)
         return column.map(self.of)
 
 
-def column_with_gaps(array: Array, gaps: Array) -> Column:
+def column_with_gaps(array: Array, gaps: Array, labels: Any) -> Column:
     if array.dtype.kind == "f":
-        return Column(Numbers(np.where(gaps, np.nan, array)))
-    return Column(Numbers(array, gaps if gaps.any() else None))
+        return Column(Numbers(np.where(gaps, np.nan, array)), labels)
+    return Column(Numbers(array, gaps if gaps.any() else None), labels)
 
 
 def _on_each(
@@ -258,5 +266,6 @@ def atan2(y: Any, x: Any) -> Any:
     if len({len(side) for side in sides if not is_number(side)}) > 1:
         raise MmmError(f"y has {len(sides[0]):,} numbers, but x has {len(sides[1]):,}")
     arrays = [float(s) if is_number(s) else Column.of(s).numbers("atan2()") for s in sides]
-    angles = Column.of(np.arctan2(arrays[0], arrays[1]))
-    return angles if any(isinstance(side, Column) for side in sides) else angles.tolist()
+    angles = Numbers(np.arctan2(arrays[0], arrays[1]))
+    columns = [side for side in sides if isinstance(side, Column)]
+    return Column(angles, columns[0].labels) if columns else angles.tolist()

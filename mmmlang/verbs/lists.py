@@ -13,7 +13,7 @@ from mmmlang.ir.arrays import Ints
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Items, Whole, items, wrong
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.cells import GAP, Coded, Numbers
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import values_in
 from mmmlang.values.fields import ListLike
 from mmmlang.values.operators import native, truth
@@ -192,7 +192,7 @@ def concat(*parts: Any) -> Any:
         hint = 'a single text goes in a list: concat(xs, ["end"])'
         raise MmmError("concat() joins only lists, only texts or only tables", hint=hint)
     if joined and all(isinstance(part, Column) for part in joined):
-        return _end_to_end(joined)
+        return Column.joined(joined)
     return _like(joined, [item for part in joined for item in items(part, "a list")])
 
 
@@ -202,21 +202,7 @@ def _stacked(tables: list[Table]) -> Table:
         if odd := sorted(other.keys() ^ columns[0].keys()):
             hint = 'pick the columns that they share: t[["a", "b"]]'
             raise MmmError(f"only some of these tables have the column {odd[0]!r}", hint=hint)
-    return Table({name: _end_to_end([own[name] for own in columns]) for name in columns[0]})
-
-
-def _end_to_end(columns: list[Column]) -> Column:
-    cells: list[Any] = [column.cells for column in columns]
-    if all(isinstance(own, Numbers) and own.array.dtype == cells[0].array.dtype for own in cells):
-        gaps = np.concatenate([own.gaps() for own in cells])
-        numbers = np.concatenate([own.array for own in cells])
-        return Column(Numbers(numbers, gaps if numbers.dtype.kind != "f" and gaps.any() else None))
-    if all(isinstance(own, Coded) and len(own.distinct) <= len(own) for own in cells):
-        merged = Column.of([text for own in cells for text in own.distinct.tolist()]).cells.coded()
-        renumbered = np.split(merged.codes, np.cumsum([len(own.distinct) for own in cells])[:-1])
-        codes = [own.by_row(new, GAP) for own, new in zip(cells, renumbered, strict=True)]
-        return Column(Coded(merged.distinct, np.concatenate(codes)))
-    return Column.of(itertools.chain.from_iterable(columns))
+    return Table({name: Column.joined([own[name] for own in columns]) for name in columns[0]})
 
 
 @verb
@@ -230,6 +216,8 @@ def flatten(values: Any) -> Any:
     """
     if isinstance(values := native(values), Groups | Table):
         return values.as_table()
+    if isinstance(values, Ragged):
+        return values.column
     parts = [native(part) for part in values_in(values)]
     if parts and any(all(isinstance(part, kind) for part in parts) for kind in (Table, Column)):
         return concat(*parts)

@@ -12,7 +12,9 @@ from mmmlang.ir.arrays import Array, Floats
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Items, is_number, items, real, whole, wrong
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.cells import Numbers, Times
+from mmmlang.values.columnar.cells import Numbers
+from mmmlang.values.columnar.moments import agreed, by_verb, moments_in
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import values_in
 from mmmlang.values.operators import native
 from mmmlang.verbs.arithmetic import column_with_gaps
@@ -50,6 +52,8 @@ def _fractions(values: Any, name: str) -> Floats:
     """With NaN in the gaps."""
     if isinstance(values := native(values), Column):
         return values.numbers(f"{name}()")
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
+        return Column.of(values).numbers()
     return np.array(_numbers(values, name), np.float64)
 
 
@@ -131,10 +135,14 @@ def _extreme(choose: Callable[..., Any], values: tuple[Any, ...]) -> Any:
     if len(values) > 1 and any(isinstance(value, Column) for value in values):
         hint = f"for each row: [{choose.__name__}(x, 0) for x in t.x]"
         raise MmmError(f"{choose.__name__}() takes a column alone", hint=hint)
-    listed = _candidates(values[0]) if len(values) == 1 else values
-    present = [value for value in listed if _is_present(value)]
+    listed = values[0] if len(values) == 1 else values
+    if isinstance(listed, Column) and listed.kind != "other":
+        listed = [listed.extreme(greatest=choose is max)]
+    present = [value for value in values_in(listed) if _is_present(value)]
     if not present:
         raise MmmError(f"{choose.__name__}() needs at least one value")
+    if len(present) > 1 and all(isinstance(value, str) for value in present):
+        return Column.of(present).extreme(greatest=choose is max)  # dates go by time, as in sort
     try:
         return choose(present)
     except (TypeError, ValueError):
@@ -143,17 +151,6 @@ def _extreme(choose: Callable[..., Any], values: tuple[Any, ...]) -> Any:
 
 def _is_present(value: Any) -> bool:
     return value is not None and (not isinstance(value, float | np.floating) or value == value)
-
-
-def _candidates(values: Any) -> list[Any]:
-    """The items that could be the least or the greatest."""
-    if not isinstance(values, Column) or values.kind == "other":
-        return values_in(values)
-    if isinstance(cells := values.cells, Numbers | Times):
-        rows = np.flatnonzero(~cells.gaps())
-        present = cells.array[rows]
-        return values.take(rows[[present.argmin(), present.argmax()]]).tolist() if len(rows) else []
-    return values.distinct()[0]
 
 
 @verb
@@ -199,7 +196,9 @@ def _in_place_of(values: Any, results: list[Any]) -> Any:
     """One result for each item, held as the items were."""
     if isinstance(values, Mapping):
         return dict(zip(values, results, strict=True))
-    return Column.of(results) if isinstance(values, Column) else results
+    return (
+        Column(Column.of(results).cells, values.labels) if isinstance(values, Column) else results
+    )
 
 
 @verb
@@ -210,8 +209,11 @@ def cumsum(values: Any) -> Any:
     >>> cumsum([1, 2, none, 3])
     [1, 3, none, 6]
     """
-    if (array := _array_in(values := native(values))) is not None:
-        return column_with_gaps(array.cumsum(), values.gaps())
+    if isinstance(values := native(values), Ragged):
+        totals_by_group = [cumsum(column) for column in values.script_items()]
+        return Ragged(Column.joined(totals_by_group), values.offsets) if len(values) else values
+    if (array := _array_in(values)) is not None:
+        return column_with_gaps(array.cumsum(), values.gaps(), values.labels)
     numbers = _numbers(values, "cumsum")
     totals = itertools.accumulate(0 + (number or 0) for number in numbers)
     pairs = zip(numbers, totals, strict=True)
@@ -224,18 +226,35 @@ def diff(values: Any) -> Any:
     """Each number less the one before it. Beside a missing value, the difference is missing.
 
     A list comes back one shorter. A column starts with a gap instead, so it still fits its table.
+    Each group starts afresh, and a column of dates or times gives seconds.
 
     >>> diff([1, 4, 9])
     [3, 5]
     """
-    if (array := _array_in(values := native(values))) is not None:
-        gaps = values.gaps()
-        return column_with_gaps(
-            np.diff(array, prepend=array[:1]), gaps | np.append(True, gaps)[:-1]
-        )
+    if isinstance(values := native(values), Ragged):
+        is_first = np.zeros(len(values.column) + 1, np.bool_)
+        is_first[values.offsets] = True
+        return Ragged(_changes(values.column, is_first[:-1]), values.offsets)
+    if isinstance(values, Column):
+        return _changes(values, np.arange(len(values)) == 0)
+    changes = _changes_in_list(values)
+    return _in_place_of(values, changes) if isinstance(values, Mapping) else changes[1:]
+
+
+def _changes(column: Column, is_first: Array) -> Column:
+    gaps = column.gaps() | np.roll(column.gaps(), 1) | is_first
+    if (array := _array_in(column)) is not None:
+        return column_with_gaps(array - np.roll(array, 1), gaps, column.labels)
+    if not column.is_numeric and (readings := moments_in(column.cells)):
+        spans = (np.where(gaps, 0, each.instants - np.roll(each.instants, 1)) for each in readings)
+        return column_with_gaps(agreed(spans, column.cells, by_verb) / 1e6, gaps, column.labels)
+    changes = zip(_changes_in_list(column), gaps.tolist(), strict=True)
+    return Column(Column.of([None if gap else own for own, gap in changes]).cells, column.labels)
+
+
+def _changes_in_list(values: Any) -> list[Any]:
     pairs = itertools.pairwise([None, *_numbers(values, "diff")])
-    changes = [None if old is None or new is None else new - old for old, new in pairs]
-    return _in_place_of(values, changes) if isinstance(values, Column | Mapping) else changes[1:]
+    return [None if old is None or new is None else new - old for old, new in pairs]
 
 
 @verb
@@ -250,9 +269,14 @@ def bins(values: Any, cuts: Any, labels: Items | None = None) -> Any:
     >>> bins([0, 1, 7], [1, 6], ["dry", "wet", "storm"])
     ["dry", "wet", "storm"]
     """
-    numbers = _fractions(values := native(values), "bins")
+    if isinstance(values := native(values), Ragged):
+        return Ragged(bins(values.column, cuts, labels), values.offsets)
+    numbers, rows = (
+        _fractions(values, "bins"),
+        values.labels if isinstance(values, Column) else None,
+    )
     edges = _equal_widths(numbers, cuts) if is_number(cuts := native(cuts)) else _rising(cuts)
-    found = column_with_gaps(np.searchsorted(edges, numbers, side="right"), np.isnan(numbers))
+    found = column_with_gaps(np.searchsorted(edges, numbers, side="right"), np.isnan(numbers), rows)
     if labels is not None:
         if len(named := list(labels)) != len(edges) + 1:
             hint = "there is one bin below the first cut, and one above each"
@@ -260,7 +284,9 @@ def bins(values: Any, cuts: Any, labels: Items | None = None) -> Any:
             raise MmmError(message, hint=hint)
         positions, codes = found.distinct()
         used = Column.of([None if position is None else named[position] for position in positions])
-        found = Column((used.cells.coded() if used.kind == "text" else used.cells).take(codes))
+        found = Column(
+            (used.cells.coded() if used.kind == "text" else used.cells).take(codes), rows
+        )
     return found if isinstance(values, Column) else _in_place_of(values, found.tolist())
 
 

@@ -10,6 +10,7 @@ from mmmlang.errors import MmmError
 from mmmlang.registry import uncollected, verb
 from mmmlang.values.arguments import Items, items, wrong
 from mmmlang.values.column import Column
+from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.display import show
 from mmmlang.values.fields import ListLike
 from mmmlang.values.operators import native
@@ -40,6 +41,8 @@ def _on_each(function: Callable[[str], str], value: Any, name: str) -> Any:
         return function(value)
     if isinstance(value, Column):
         return value.map(apply)
+    if isinstance(value, Ragged):
+        return Ragged(value.column.map(apply), value.offsets)
     if isinstance(value, Mapping):
         return {key: apply(item) for key, item in value.items()}
     if isinstance(value, _LIST):
