@@ -260,6 +260,8 @@ def atan2(y: Any, x: Any) -> Any:
     sides = native(y), native(x)
     if all(map(is_number, sides)):
         return math.atan2(*sides)
+    if isinstance(y, Ragged) and isinstance(x, Ragged) and np.array_equal(y.offsets, x.offsets):
+        return Ragged(atan2(y.column, x.column), y.offsets)
     for side in sides:
         if not is_number(side) and not isinstance(side, _LIST):
             raise wrong("each argument of atan2()", "a number or a list of numbers", side)

@@ -142,7 +142,10 @@ def count(values: Any, *wanted: Any) -> Any:
     2
     """
     if isinstance(values := native(values), Table):
-        raise wrong("values", "a list or a column", values, "len(t) gives the number of rows")
+        if len(columns := values.as_columns()) != 1:
+            hint = "count(t.name) counts a column's values, and len(t) the rows"
+            raise wrong("values", "a list or a column", values, hint)
+        (values,) = columns.values()
     if isinstance(values, str) and wanted and all(isinstance(text, str) for text in wanted):
         return sum(map(values.count, set(wanted)))
     counts: Counter[Any]

@@ -38,6 +38,7 @@ def answer(verb, *arguments):
         ("bins([0, 4.9, 5, 10, none], 2)", [0, 0, 1, 1, None]),
         ('bins([-1, 0, none], [0], ["down", "up"])', ["down", "up", None]),
         ('[count("banana", "an"), count([1, none, 2, 1], none, 1)]', [2, 3]),
+        ("count(table(a=[1, 1]))", {1: 2}),
         ("count(zip([1, 1, 2], [3, 3, 3]))", {(1, 3): 2, (2, 3): 1}),
         ("unique([[1], {a: [1]}, [1.0], {a: [1]}, none, none])", [[1], {"a": [1]}, None]),
         ("len(unique(table(a=[1, 1, 1], b=[2, 3, 2])))", 2),
