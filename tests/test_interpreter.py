@@ -58,10 +58,10 @@ def test_a_script_can_be_kept_from_files(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.txt"]
 
 
-def test_data_frames_are_tables_and_series_are_lists():
+def test_data_frames_are_tables_and_series_are_columns():
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"user": [1, 1, 2], "page": ["a", None, "b"]}, index=[7, 8, 9])
-    code = 'x = [group(frame, "user").page, pages[0], len(frame), parts.p == frame.page]'
+    code = 'x = [group(frame, "user").page, pages[0], len(frame), parts.p == "b"]'
     names = mmm.run(code, frame=frame, pages=frame.page, parts={"p": frame.page})
-    assert names["x"] == [[["a", None], ["b"]], "a", 3, True]
+    assert names["x"] == [[["a", None], ["b"]], "a", 3, [False, False, True]]
     assert [part.user for part in mmm.split(frame, 0.7)] == [[1, 1], [2]]
