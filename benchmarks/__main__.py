@@ -9,6 +9,7 @@ SUITES = [
     "chains",
     "mixtures",
     "programs",
+    "tables",
     "startup",
     "prompt",
     "workers",

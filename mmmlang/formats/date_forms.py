@@ -18,7 +18,7 @@ _LONGEST = 64  # characters
 _MONTH = rf"(?P<name>sept|{'|'.join(f'{month[:3]}(?:{month[3:]})?' for month in MONTHS)})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _DAY = "(?P<day>00?)(?:st|nd|rd|th)?"
-_YEAR = "'?(?P<year>0000|00)"
+_YEAR = "'?(?P<year>0000|00(?!:))"
 _CLOCK = (
     r"(?P<hour>00?)(?::(?P<minute>00)(?::(?P<second>00)(?:[.,:](?P<fraction>0+))?)?|(?= ?[ap]\.?m))"
     r"(?:\s?(?P<half>[ap])\.?m\.?)?"

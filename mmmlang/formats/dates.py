@@ -1,6 +1,6 @@
 """Text that spells dates and times, as numbers. Nothing depends on today, or on the local zone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from mmmlang.formats.date_forms import ZEROS, Form, form_of, is_date_like, month
 from mmmlang.ir.arrays import Array, Flags, Ints, numbered
 
 DateOrder = Literal["dmy", "mdy", "ymd", "text"]
+TextAt = Callable[[int], str]
 
 SECOND = 1_000_000
 AS_TEXT = 'in sort(), dates="text" goes by the letters'
@@ -33,6 +34,15 @@ class Moments(NamedTuple):
     @property
     def on_the_clock(self) -> Ints:
         return self.instants if self.ahead is None else self.instants + self.ahead
+
+
+class Block(NamedTuple):
+    """Some texts, as a byte for each character."""
+
+    letters: Array
+    starts: Ints  # of each text among the letters
+    shapes: list[str]
+    which: Ints  # of the shapes each text has
 
 
 class _Batch(NamedTuple):
@@ -67,10 +77,21 @@ def readings_of(texts: Sequence[str], order: DateOrder | None = None) -> list[Mo
     shapes, which = numbered(joined.translate(ZEROS).split("\n"), len(texts))
     if 2 * np.bincount(which)[list(map(is_date_like, shapes))].sum() <= len(texts):
         return []
-    batches = _batches(joined, shapes, which, texts)
-    found = {each: _read(batches, len(texts), each) for each in _orders(batches, order)}
+    letters = np.frombuffer(joined.encode("ascii", "replace"), np.uint8)
+    sizes = np.array([len(shape) + 1 for shape in shapes])[which]
+    block = Block(letters, np.cumsum(sizes) - sizes, shapes, which)
+    return readings_in([block], texts.__getitem__, order)
+
+
+def readings_in(blocks: Iterable[Block], text_at: TextAt, order: DateOrder | None) -> list[Moments]:
+    """The same for blocks of texts, one after another, that are known to look like dates."""
+    batches, size = list[_Batch](), 0
+    for block in blocks:
+        batches += _batches(block, size, text_at)
+        size += len(block.which)
+    found = {each: _read(batches, size, each) for each in _orders(batches, order)}
     if sound := [each for each, (_, valid) in found.items() if valid.all()]:
-        ahead = _clocks_ahead(batches, texts)
+        ahead = _clocks_ahead(batches, size, text_at)
         has_date = _all_or_none([batch.form.has_date for batch in batches], "a date")
         return [
             Moments(found[each][0] - (0 if ahead is None else ahead), ahead, each, has_date)
@@ -78,30 +99,28 @@ def readings_of(texts: Sequence[str], order: DateOrder | None = None) -> list[Mo
         ]
     best = max(found, key=lambda each: found[each][1].sum())
     valid = found[best][1]
-    if 2 * valid.sum() <= len(texts) and all(batch.form.is_doubtful for batch in batches):
+    if 2 * valid.sum() <= size and all(batch.form.is_doubtful for batch in batches):
         return []
     row, cause = int(valid.argmin()), ""
     if any(other[row] for _, other in found.values()):
         first = {"d": "day", "m": "month", "y": "year"}[str(best)[0]]
         cause = f": the {first} comes first in the others"
-    raise MmmError(f"{texts[row]!r} is not a date{cause}", hint=AS_TEXT)
+    raise MmmError(f"{text_at(row)!r} is not a date{cause}", hint=AS_TEXT)
 
 
-def _batches(joined: str, shapes: list[str], which: Ints, texts: Sequence[str]) -> list[_Batch]:
-    letters = np.frombuffer(joined.encode("ascii", "replace"), np.uint8)
-    sizes = np.array([len(shape) + 1 for shape in shapes])[which]
-    starts, batches = np.cumsum(sizes) - sizes, []
+def _batches(block: Block, first: int, text_at: TextAt) -> list[_Batch]:
+    (letters, starts, shapes, which), batches = block, []
     by_shape = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
     for shape, rows in zip(shapes, by_shape, strict=True):
         if (form := form_of(shape)) is None:
-            text = texts[rows[0]]
+            text = text_at(first + rows[0])
             if is_date_like(shape):
                 hint = f"write dates as 2024-03-15 09:05; or {AS_TEXT}"
                 raise MmmError(f"{text!r} looks like a date, but not of a known form", hint=hint)
             raise MmmError(f"{text!r} is not a date, and others beside it are", hint=AS_TEXT)
         own = starts[rows]
         numbers = {name: _number(letters, own, name, at) for name, at in form.places.items()}
-        batches.append(_Batch(form, rows, numbers))
+        batches.append(_Batch(form, first + rows, numbers))
     return batches
 
 
@@ -192,11 +211,11 @@ def _time_of_day(batch: _Batch) -> tuple[Ints, Flags]:
     return ((hour * 60 + minute) * 60 + second) * SECOND + fraction, is_real
 
 
-def _clocks_ahead(batches: list[_Batch], texts: Sequence[str]) -> Ints | None:
+def _clocks_ahead(batches: list[_Batch], size: int, text_at: TextAt) -> Ints | None:
     zones = [(batch.form.words.get("zone"), batch.form.words.get("sign")) for batch in batches]
     if not _all_or_none(list(map(any, zones)), "a time zone"):
         return None
-    ahead = np.zeros(len(texts), np.int64)
+    ahead = np.zeros(size, np.int64)
     for batch, (zone, sign) in zip(batches, zones, strict=True):
         if sign:
             minutes = batch.numbers["hours"] * 60 + batch.numbers.get("minutes", 0)
@@ -206,7 +225,7 @@ def _clocks_ahead(batches: list[_Batch], texts: Sequence[str]) -> Ints | None:
         elif len(set(zones)) == 1:
             return None  # all are on one clock, whichever it is
         else:
-            message = f"the time zone of {texts[batch.rows[0]]!r} is not known"
+            message = f"the time zone of {text_at(batch.rows[0])!r} is not known"
             raise MmmError(message, hint=f"write it as an offset, such as +05:30; or {AS_TEXT}")
     return ahead * 60 * SECOND
 

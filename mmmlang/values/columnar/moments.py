@@ -1,21 +1,34 @@
 """The moments in a column of dates, whether it holds them as text or as times."""
 
+import contextlib
 import datetime
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from mmmlang.errors import MmmError
 from mmmlang.formats.date_forms import is_date_like
-from mmmlang.formats.dates import SECOND, DateOrder, Moments, is_moment, readings_of, shape_of
+from mmmlang.formats.dates import (
+    SECOND,
+    Block,
+    DateOrder,
+    Moments,
+    is_moment,
+    readings_in,
+    readings_of,
+    shape_of,
+)
 from mmmlang.ir.arrays import Array, Flags, Ints
+from mmmlang.runtime.execution.threads import in_parallel
 from mmmlang.values.columnar.arrow import ArrowTexts, numpy_of
 from mmmlang.values.columnar.cells import Cells, Coded, Times, cells_of_list
 from mmmlang.values.display import describe
 
 _SAMPLED = 200  # cells
+_BLOCK = 1 << 18  # texts
+_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _UNITS = "ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?"
 _SPAN = rf"(\d{{1,12}}(?:\.\d+)?) ?({_UNITS})(?![a-z]) ?"
@@ -36,8 +49,10 @@ def moments_in(cells: Cells, order: DateOrder | None = None) -> list[Moments]:
         return moments_in(cells_of_list([cell and str(cell) for cell in cells.tolist()]))
     if not any(map(is_date_like, set(map(shape_of, sample)))):
         return []
-    if isinstance(cells, ArrowTexts) and (found := _read_by_arrow(cells, sample[0])):
-        return [found]
+    if isinstance(cells, ArrowTexts):
+        with contextlib.suppress(MmmError):  # the slower way names the fault, if there is one
+            if found := _read_by_arrow(cells, sample[0]) or _read_by_shapes(cells, order):
+                return found
     coded = cells.coded().trimmed()
     return [_by_row(each, coded) for each in readings_of(coded.distinct.tolist(), order)]
 
@@ -64,23 +79,53 @@ def _by_row(moments: Moments, coded: Coded) -> Moments:
     return moments._replace(instants=coded.by_row(moments.instants, 0), ahead=ahead)
 
 
-def _read_by_arrow(cells: ArrowTexts, example: str) -> Moments | None:
-    """ISO dates without a zone or in UTC, which Arrow reads many times as fast."""
+def _read_by_arrow(cells: ArrowTexts, example: str) -> list[Moments]:
+    """ISO dates without a zone or in UTC, which Arrow reads fastest."""
     import pyarrow
+    import pyarrow.compute
 
-    iso = re.fullmatch(r"0000-00-00(?:[T ]00:00[0:.]*(Z?))?", shape_of(example))
-    if not iso:
-        return None
+    if not (iso := re.fullmatch(r"0000-00-00(?:[T ]00:00[0:.]*(Z?))?", shape_of(example))):
+        return []
     texts, rows = cells.with_few_unused()
     if iso[1] and not _all_end_with(texts, "Z"):
-        return None
+        return []
+    kind, instants = pyarrow.timestamp("us", "UTC" if iso[1] else None), np.empty(len(texts), int)
+
+    def read(first: int) -> None:
+        own = slice(first, first + _BLOCK)
+        instants[own] = numpy_of(texts[own].cast(kind), np.int64, 0)
+
     try:
-        times = texts.cast(pyarrow.timestamp("us", "UTC" if iso[1] else None))
+        in_parallel(read, range(0, len(texts), _BLOCK), len(texts) * 4e-8)
     except pyarrow.ArrowInvalid:
-        return None  # the slower way reads other forms, and names a fault
-    instants = numpy_of(times, np.int64, 0)
-    instants = instants if rows is None else instants[rows]
-    return Moments(instants, np.broadcast_to(0, len(instants)) if iso[1] else None)
+        return []
+    ahead = np.broadcast_to(0, len(cells)) if iso[1] else None
+    return [Moments(instants if rows is None else instants[rows], ahead)]
+
+
+def _read_by_shapes(cells: ArrowTexts, order: DateOrder | None) -> list[Moments]:
+    """Dates of any form, from Arrow's own bytes."""
+    texts, gaps = cells.array.drop_null(), cells.gaps()
+    found = readings_in(_blocks(texts), lambda row: texts[int(row)].as_py(), order)
+    if not gaps.any():
+        return found
+    return [_by_row(each, Coded(cells, np.cumsum(~gaps) - 1)) for each in found]
+
+
+def _blocks(texts: Any) -> Iterator[Block]:
+    import pyarrow
+
+    for first in range(0, len(texts), _BLOCK):
+        block = pyarrow.concat_arrays(texts[first : first + _BLOCK].cast("string").chunks)
+        _, offsets, letters = block.buffers()
+        buffers = [None, offsets, pyarrow.py_buffer(letters.to_pybytes().translate(_ZEROED))]
+        coded = pyarrow.Array.from_buffers(block.type, len(block), buffers).dictionary_encode()
+        if not all(map(str.isascii, shapes := coded.dictionary.to_pylist())):
+            raise MmmError("these dates have more bytes than characters")
+        which = numpy_of(pyarrow.chunked_array([coded.indices]), np.int32, 0)
+        yield Block(
+            np.frombuffer(letters, np.uint8), np.frombuffer(offsets, np.int32), shapes, which
+        )
 
 
 def _all_end_with(texts: Any, ending: str) -> bool:
