@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import mmmlang as mmm
 from mmmlang.values.column import Column
+from mmmlang.verbs.texts import split_text
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 WHOLE = st.integers(-(2**63), 2**63 - 1) | st.integers(-3, 3)
@@ -115,3 +116,10 @@ def test_a_column_comes_back_as_a_column(verb):
 def test_a_script_keeps_its_own_names():
     names = mmm.run("count = 2\ndef median(x) = -x\nlower = median(count) + count([1], 1)")
     assert names["lower"] == -1
+
+
+def test_split_texts_are_several_sequences():
+    assert split_text("a > b", " > ") == ["a", "b"]
+    paths = split_text(Column.of(["a > b", None, "", "b > b"]), " > ")
+    assert paths == [["a", "b"], [], [], ["b", "b"]]
+    assert mmm.chain(order=1).fit(paths).next(["a"]) == {"a": 0, "b": 1}
