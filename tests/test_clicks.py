@@ -39,7 +39,7 @@ def test_an_export_from_a_german_spreadsheet_gives_the_same(tmp_path):
     with (ROOT / "examples/clicks.csv").open() as file:
         rows = [f"{u}; {t[8:10]}.{t[5:7]}.{t[:4]}{t[10:]} ;{p}" for u, t, p in csv.reader(file)]
     lines = ["Klicks im März;;", ";;", "User;Timestamp;Page", *rows[1:], ";;"]
-    (tmp_path / "log.csv").write_bytes("\r\n".join(lines).encode("cp1252"))
+    (tmp_path / "log.csv").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     analysed(ROOT / "examples/clicks.csv", tmp_path / "a.csv")
     analysed(tmp_path / "log.csv", tmp_path / "b.csv")
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()

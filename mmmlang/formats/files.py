@@ -2,9 +2,9 @@
 
 import contextlib
 import fnmatch
+import io
 import os
 import stat
-import unicodedata
 from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 from mmmlang import limits
 from mmmlang.errors import MmmError, Source, did_you_mean
+from mmmlang.formats.encodings import FOR_SCRIPTS, composed, decoded, encoded
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _PIECE = 1 << 20
 
 files_allowed: ContextVar[bool] = ContextVar("files_allowed", default=True)
@@ -67,51 +67,59 @@ def _leads_up(parent: str, name: str) -> bool:
 
 def read_bytes(path: Path, limit: limits.Limit) -> bytes:
     with reading(path) as file:
-        limit.check(os.fstat(file.fileno()).st_size, f"{path} is too large")
-        return _all_of(file, str(path), limit)
+        limit.check(size := os.fstat(file.fileno()).st_size, f"{path} is too large")
+        return _all_of(file, str(path), limit, size)
 
 
-def _all_of(file: BinaryIO, name: str, limit: limits.Limit) -> bytes:
-    pieces = []
-    while piece := file.read(_PIECE):  # a pipe or a device does not state its size
-        pieces.append(piece)
-        limit.check((len(pieces) - 1) * _PIECE + len(piece), f"{name} is too large")
-    return b"".join(pieces)
+def _all_of(
+    file: BinaryIO | io.BufferedIOBase, name: str, limit: limits.Limit, size: int = 0
+) -> bytes:
+    """A pipe, a device or a packed file does not state its `size`, so more may follow."""
+    first = file.read(size)
+    if not (piece := file.read(_PIECE)):
+        return first
+    whole = io.BytesIO()
+    whole.write(first)
+    while piece:
+        whole.write(piece)
+        limit.check(whole.tell(), f"{name} is too large")
+        piece = file.read(_PIECE)
+    return whole.getvalue()
 
 
-def decoded(raw: bytes, name: str, encoding: str | None = None) -> str:
-    """The text of a file, with every kind of line ending as a newline."""
-    import chardet
+def is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
 
-    encoding = (
-        encoding
-        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
-    hint = 'save it as UTF-8, or give read() its encoding, such as encoding="shift-jis"'
-    if encoding is None:
-        raise MmmError(f"{name} is not a text file", hint=hint)
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise MmmError(f"{name} is not {encoding} text, at line {line}", hint=hint) from None
-    except (LookupError, ValueError):
-        raise MmmError(f"there is no encoding named {encoding!r}") from None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+def format_of(path: Path) -> str:
+    """The extension, or the one before .gz."""
+    return (Path(path.stem) if is_packed(path) else path).suffix.lower()
+
+
+def read_data(path: Path) -> bytes:
+    """A data file's bytes, unpacked if it ends in .gz."""
+    if not is_packed(path):
+        return read_bytes(path, limits.DATA)
+    import gzip
+    import zlib
+
+    with reading(path) as file:
+        try:
+            return _all_of(gzip.GzipFile(fileobj=file), str(path), limits.DATA)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise MmmError(f"{path} is cut off, damaged or not a gzip file ({error})") from None
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """Composed, so that an accented letter is one symbol however the file stores it."""
-    text = decoded(read_bytes(path, limits.DATA), str(path), encoding)
-    return unicodedata.normalize("NFC", text)
+    return composed(decoded(read_data(path), str(path), encoding))
 
 
 def read_source(path: Path) -> Source:
-    return Source(str(path), decoded(read_bytes(path, limits.SOURCE), str(path)))
+    return Source(str(path), decoded(read_bytes(path, limits.SOURCE), str(path), hint=FOR_SCRIPTS))
 
 
 def source_in(pipe: BinaryIO, name: str) -> Source:
-    return Source(name, decoded(_all_of(pipe, name, limits.SOURCE), name))
+    return Source(name, decoded(_all_of(pipe, name, limits.SOURCE), name, hint=FOR_SCRIPTS))
 
 
 @contextlib.contextmanager
@@ -147,8 +155,15 @@ def make_folder(folder: Path) -> None:
         raise MmmError(f"cannot make the folder {str(folder)!r}: {error.strerror}") from None
 
 
-def encoded(text: str) -> bytes:
-    return text.encode("utf-8", "backslashreplace")
+def write_data(path: Path, content: bytes) -> None:
+    """With any missing folders, and packed if `path` ends in .gz."""
+    if is_packed(path):
+        import gzip
+
+        content = gzip.compress(content, compresslevel=6, mtime=0)
+    make_folder(path.parent)
+    with replacing(path) as file:
+        file.write(content)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from tokenize import TokenError
@@ -13,7 +12,8 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.errors import MmmError
-from mmmlang.formats.files import read_bytes
+from mmmlang.formats.encodings import composed
+from mmmlang.formats.files import read_data
 from mmmlang.ir.arrays import Array
 
 MakeRecord = Callable[[Any], dict[str, Any]]
@@ -68,7 +68,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _settled(value: Any, record: MakeRecord, depth: int) -> Any:
     """Escapes may spell accents apart, so text is composed again once it is parsed."""
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value)
+        return composed(value)
     if not isinstance(value, list | dict):
         return value if value == value else None
     if depth >= limits.NESTING.most:
@@ -97,7 +97,7 @@ def fasta_in(text: str, name: str) -> list[tuple[str, str]]:
 
 
 def array_in(path: Path) -> Array:
-    content = io.BytesIO(read_bytes(path, limits.DATA))
+    content = io.BytesIO(read_data(path))
     try:
         array: Array = np.lib.format.read_array(content, allow_pickle=False)
     except (ValueError, EOFError, SyntaxError, TypeError, TokenError, MemoryError) as error:

@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 
 from mmmlang.errors import MmmError
-from mmmlang.formats.cells import guarded
-from mmmlang.formats.delimited import csv_text
-from mmmlang.formats.text import Unit
-from mmmlang.values.arguments import items, wrong
+from mmmlang.formats.text import Unit, require_separator, steps_between
+from mmmlang.values.arguments import items, refuse_others, wrong
 from mmmlang.values.display import describe, show
 from mmmlang.values.fields import HasFields
 from mmmlang.values.operators import native
@@ -43,10 +41,22 @@ def plain(value: Any) -> Any:
     raise MmmError(f"write() cannot put {describe(value)} in this kind of file", hint=hint)
 
 
-def as_csv(value: Any, separator: str) -> str:
-    columns = _table_of(native(value)).as_dict()
-    cells = (map(_cell, column) for column in columns.values())
-    return csv_text([list(map(guarded, columns)), *zip(*cells, strict=True)], separator)
+def as_columns(value: Any) -> dict[str, list[Any]]:
+    """The plain values in each column of what goes in a table's file."""
+    if not (columns := _table_of(native(value)).as_columns()):
+        raise MmmError("this table has no columns to write")
+    return {
+        name: column.tolist() if column.kind == "text" else list(map(plain, column))
+        for name, column in columns.items()
+    }
+
+
+def as_cells(value: Any) -> dict[str, list[Any]]:
+    """For a format in which a cell holds one value: a list or a record is given as it prints."""
+    return {
+        name: [show(cell) if isinstance(cell, list | dict) else cell for cell in cells]
+        for name, cells in as_columns(value).items()
+    }
 
 
 def _table_of(value: Any) -> Table:
@@ -55,19 +65,13 @@ def _table_of(value: Any) -> Table:
     if isinstance(value := plain(value), dict):
         return table_of(value)
     if not isinstance(value, list):
-        raise wrong("what goes in a CSV file", "a table, a record or a list", value)
+        raise wrong("what goes in a table's file", "a table, a record or a list", value)
     if value and all(isinstance(item, dict) for item in value):
         return table_of(value)
     if value and all(isinstance(item, list) for item in value):
         numbers = [number for number, steps in enumerate(value) for _ in steps]
         return Table({"sequence": numbers, "value": [step for steps in value for step in steps]})
     return Table({"value": value})
-
-
-def _cell(value: Any) -> str:
-    if type(value) is int:
-        return str(value)
-    return guarded(value) if isinstance(value := plain(value), str) else _exact(value)
 
 
 def _exact(value: Any) -> str:
@@ -91,15 +95,19 @@ def _json(value: Any) -> str:
         raise MmmError("JSON cannot hold an infinite number", hint="a .csv file can") from None
 
 
-def as_text(value: Any, by: Unit | None) -> str:
+def as_text(value: Any, by: Unit | None, separator: str | None) -> str:
     """A line for each item of a list, and for anything else what `print` shows."""
     if not isinstance(value := native(value), list | tuple | range | np.ndarray | Stream):
         return show(value).removesuffix("\n") + "\n"
+    if separator is not None:
+        refuse_others({"by": by}, (), "text with a separator")
+        require_separator(separator)
     lines = plain(value)
-    is_one_sequence = by in ("letter", "word") and list not in map(type, lines)
+    is_one_sequence = (by in ("letter", "word") or separator) and list not in map(type, lines)
     lines = [lines] if is_one_sequence else lines
     return "".join(
-        (_line(line, by) if isinstance(line, list) else _step(line)) + "\n" for line in lines
+        (_line(line, by, separator) if isinstance(line, list) else _step(line)) + "\n"
+        for line in lines
     )
 
 
@@ -111,10 +119,15 @@ def _step(value: Any) -> str:
     return _exact(value)
 
 
-def _line(steps: list[Any], by: Unit | None) -> str:
+def _line(steps: list[Any], by: Unit | None, separator: str | None) -> str:
     texts = list(map(_step, steps))
+    if separator is not None:
+        if steps_between(line := separator.join(texts), separator) != texts or {*line} & {*"\r\n"}:
+            hint = "choose another separator; .json or .csv holds any value"
+            raise MmmError(f"{line[:60]!r} would not be read back as its steps", hint=hint)
+        return line
     for text in dict.fromkeys(texts):
         if len(text) != 1 if by == "letter" else text.split() != [text]:
-            hint = 'by="letter" joins letters, and .json or .csv holds any value'
+            hint = 'by="letter" joins letters, separator=">" phrases, and .json holds any value'
             raise MmmError(f"{text!r} would not be read back as one {by or 'word'}", hint=hint)
     return ("" if by == "letter" else " ").join(texts)

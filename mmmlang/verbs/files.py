@@ -1,16 +1,19 @@
 """Data and models to files, and models back from them."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mmmlang.errors import MmmError, one_of
+from mmmlang.formats.encodings import encoded
 from mmmlang.formats.files import (
-    encoded,
+    format_of,
+    is_packed,
     make_folder,
     read_source,
-    replacing,
     require_files,
+    write_data,
     write_text,
 )
 from mmmlang.formats.text import Unit
@@ -22,7 +25,13 @@ from mmmlang.music.voices import piece_of
 from mmmlang.registry import uncollected, verb
 from mmmlang.values import exporting
 from mmmlang.values.arguments import FilePath, refuse_others, wrong
-from mmmlang.verbs.reading import JSON_LINES_FORMATS, MIDI_FORMATS, MODEL_FORMATS
+from mmmlang.verbs.reading import (
+    JSON_LINES_FORMATS,
+    MIDI_FORMATS,
+    MODEL_FORMATS,
+    PARQUET_FORMATS,
+    SEPARATORS,
+)
 
 
 def _midi(music: Any, **options: Any) -> bytes:
@@ -37,8 +46,26 @@ def _wav(music: Any, **options: Any) -> bytes:
     return wav_bytes(piece_of(music, **options))
 
 
-def _utf8(spell: Callable[..., str], **fixed: Any) -> Callable[..., bytes]:
-    return lambda value, **options: encoded(spell(value, **fixed, **options))
+def _csv(value: Any, separator: str) -> bytes:
+    from mmmlang.formats.tables.exact import csv_bytes
+
+    return csv_bytes(exporting.as_cells(value), separator)
+
+
+def _workbook(value: Any) -> bytes:
+    from mmmlang.formats.tables.workbooks import workbook_bytes
+
+    return workbook_bytes(exporting.as_cells(value))
+
+
+def _parquet(value: Any) -> bytes:
+    from mmmlang.formats.tables.parquet import parquet_bytes
+
+    return parquet_bytes(exporting.as_columns(value))
+
+
+def _utf8(spell: Callable[..., str]) -> Callable[..., bytes]:
+    return lambda value, **options: encoded(spell(value, **options))
 
 
 class _Format(NamedTuple):
@@ -50,11 +77,12 @@ _MUSIC_OPTIONS = ("tempo", "instruments", "grid")
 _WRITTEN_FORMATS = {
     **dict.fromkeys(MIDI_FORMATS, _Format(_midi, _MUSIC_OPTIONS)),
     ".wav": _Format(_wav, _MUSIC_OPTIONS),
-    ".csv": _Format(_utf8(exporting.as_csv, separator=","), ()),
-    ".tsv": _Format(_utf8(exporting.as_csv, separator="\t"), ()),
+    **{end: _Format(partial(_csv, separator=mark), ()) for end, mark in SEPARATORS.items()},
+    ".xlsx": _Format(_workbook, ()),
+    **dict.fromkeys(PARQUET_FORMATS, _Format(_parquet, ())),
     ".json": _Format(_utf8(exporting.as_json), ()),
     **dict.fromkeys(JSON_LINES_FORMATS, _Format(_utf8(exporting.as_json_lines), ())),
-    ".txt": _Format(_utf8(exporting.as_text), ("by",)),
+    ".txt": _Format(_utf8(exporting.as_text), ("by", "separator")),
 }
 
 
@@ -65,14 +93,16 @@ def write(
     path: FilePath,
     *,
     by: Unit | None = None,
+    separator: str | None = None,
     tempo: Any = None,
     instruments: Any = None,
     grid: Beats | None = None,
 ) -> None:
     """Writes a file, whole or not at all, and any missing folders. The extension is the format.
 
-    .csv and .tsv take a table, a record or a list, and .json and .jsonl any data. In .txt each item
-    of a list is a line, and a sequence's steps are words, or letters with `by="letter"`.
+    .csv, .tsv, .xlsx and .parquet take a table, a record or a list, and .json and .jsonl any data.
+    In .txt each item of a list is a line, and a sequence's steps are words, letters with
+    `by="letter"`, or joined by a `separator`. A further .gz, as in log.csv.gz, packs the file.
     .dot takes a model, as a Graphviz diagram.
 
     .mid and .wav take a voice, `{pitch:, duration:, velocity:}`, or a list or record of voices.
@@ -85,9 +115,12 @@ def write(
     ["to be", "or"]
     """
     path = Path(path)
-    suffix = path.suffix.lower()
-    given = {"by": by, "tempo": tempo, "instruments": instruments, "grid": grid}
+    suffix = format_of(path)
+    given: dict[str, Any] = {"by": by, "separator": separator}
+    given |= {"tempo": tempo, "instruments": instruments, "grid": grid}
     require_files(path)
+    if is_packed(path) and suffix in (".dot", ".wav", *MIDI_FORMATS):
+        raise MmmError(f"write() does not pack {suffix} files", hint="leave out .gz")
     if suffix == ".dot":
         from mmmlang.pictures.graphviz import write_dot
 
@@ -102,10 +135,7 @@ def write(
         raise MmmError(f"write() knows no format with the extension of {str(path)!r}", hint=hint)
     encode, options = _WRITTEN_FORMATS[suffix]
     refuse_others(given, options, f"a {suffix} file")
-    content = encode(value, **{name: given[name] for name in options})
-    make_folder(path.parent)
-    with replacing(path) as file:
-        file.write(content)
+    write_data(path, encode(value, **{name: given[name] for name in options}))
 
 
 @verb

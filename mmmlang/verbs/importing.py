@@ -51,8 +51,9 @@ def from_prob(triples: Any) -> Chain:
 def from_matrix(matrix: Any, labels: Items | None = None) -> Chain:
     """The chain of a labelled transition matrix. Each row holds the weights out of one value.
 
-    `matrix` is a table whose first column labels the rows, a record of records, or a list of rows
-    with `labels`. A value whose row is empty or absent is final.
+    `matrix` is a table whose first column labels the rows, a square table whose rows are in the
+    order of its columns, a record of records, or a list of rows with `labels`. A value whose row is
+    empty or absent is final.
 
     >>> from_matrix([[1, 3], [1, 0]], ["a", "b"]) |> next("a")
     {a: 0.25, b: 0.75}
@@ -86,6 +87,8 @@ def _rows(matrix: Any, labels: Any) -> list[tuple[Any, Any]]:
     if isinstance(matrix, Mapping):
         return list(matrix.items())
     if isinstance(matrix, Table):
+        if len(names := list(matrix.as_columns())) == len(matrix) and _lacks_labels(matrix, names):
+            return list(zip(names, matrix, strict=True))
         return [(row.pop(next(iter(row))), row) for row in matrix]
     if labels is None:
         raise MmmError("a list of rows needs labels", hint='from_matrix(rows, ["a", "b"])')
@@ -98,6 +101,12 @@ def _rows(matrix: Any, labels: Any) -> list[tuple[Any, Any]]:
         (label, dict(zip(labels, row, strict=True)))
         for label, row in zip(labels, rows, strict=True)
     ]
+
+
+def _lacks_labels(square: Table, names: list[str]) -> bool:
+    """Whether its first column holds weights, and not the names of the columns beside it."""
+    first = square[names[0]]
+    return first.is_numeric and not {*map(_spelled, names[1:])} <= {*first}
 
 
 def _spelled(value: Any) -> Any:

@@ -5,7 +5,7 @@ import pytest
 import mmmlang as mmm
 from mmmlang.cli import main
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 SHORT = ["é", "café", "€5", "£1", "½", "°C", "Š", "œuf", "Größe", "ação", "\u201chi\u201d \u2013 x"]
 
 
@@ -36,6 +36,41 @@ def test_other_encodings_are_named(tmp_path):
     for name in ["klingon", "hex", "\0", "\ud800"]:
         with pytest.raises(mmm.MmmError, match="encoding"):
             mmm.read(path, encoding=name)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("café", "cp1252"),
+        ("żółć", "cp1250"),
+        ("лес", "cp1251"),
+        ("你好", "gbk"),
+        ("日本", "shift-jis"),
+    ],
+)
+def test_an_older_encoding_is_never_guessed(word, encoding, name, tmp_path):
+    (path := tmp_path / name).write_bytes(f"word\r\nplain\r\n{word}\r\n".encode(encoding))
+    with pytest.raises(mmm.MmmError, match=f'not UTF-8 text, at line 3(?s:.*)"{encoding}"'):
+        mmm.read(path)
+    assert word in str(mmm.read(path, encoding=encoding))
+
+
+def test_a_stray_byte_in_utf8_is_placed(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("café\n".encode() * 4000 + b"don\x92t\n")
+    with pytest.raises(mmm.MmmError, match=r"line 4001(?s:.*)retype that line"):
+        mmm.read(path)
+
+
+def test_a_script_is_told_to_be_saved_as_utf8(tmp_path, capsys):
+    (path := tmp_path / "s.mmm").write_bytes('print("é")'.encode("cp1252"))
+    assert main([str(path)]) == 1
+    assert capsys.readouterr().err.endswith("at line 1\n  hint: save it as UTF-8\n")
+
+
+def test_a_log_with_colours_is_text(tmp_path):
+    (path := tmp_path / "a.log").write_bytes(b"\x1b[31mWARN\x1b[0m disk\n" * 200)
+    assert len(mmm.read(path)) == 200
 
 
 def test_a_binary_file_is_refused(tmp_path):

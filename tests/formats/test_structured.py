@@ -60,7 +60,7 @@ def test_npy(tmp_path):
         ("a.jsonl", "[\n1\n]", r"ends in \.json"),
         ("a.fasta", "ACGT", "start with >"),
         ("a.fasta", ">a\n1 ACGT", "'1'"),
-        ("a.xlsx", "PK", "export it as CSV"),
+        ("a.numbers", "PK", "export it as CSV"),
     ],
     ids=lambda value: value[:20],
 )
