@@ -1,0 +1,1 @@
+"""Answers that can go in a report: errors, intervals, forecasts and residuals."""
