@@ -112,6 +112,17 @@ class _Columns:
 
 def compile_rules(written: Sequence[tree.Rule | tree.Run], sources: Names, targets: Names) -> Rules:
     """Keys name `sources` and weights name `targets`."""
+    for rule in written:
+        if isinstance(rule, tree.Rule) and rule.formulas:
+            hint = "only the moves of an hmm or of rates take exp(...); write a number here"
+            raise MmmError("this weight cannot depend on inputs", rule.formulas[0].span, hint)
+    return compile_factors(written, sources, targets)
+
+
+def compile_factors(
+    written: Sequence[tree.Rule | tree.Run], sources: Names, targets: Names
+) -> Rules:
+    """The rules without their formulas: of `0.04*exp(0.12*sex)`, only 0.04."""
     columns, positions = _Columns(written), _Positions(sources)
     count, orders = len(columns.sizes), np.array(columns.key_sizes, np.int64)
     if (order := int(orders.max(initial=0))) > limits.ORDER.most:
@@ -137,7 +148,7 @@ def compile_rules(written: Sequence[tree.Rule | tree.Run], sources: Names, targe
 
 
 def _unknown_names(rules: list[tree.Rule], sources: Names, targets: Names) -> Iterator[MmmError]:
-    for key, weights, span in rules:
+    for key, weights, span, _ in rules:
         for name in (name for position in key for name in position.names):
             if not sources.knows(name):
                 yield sources.unknown(name, span)

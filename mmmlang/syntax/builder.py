@@ -9,7 +9,7 @@ from mmmlang.errors import MmmError, Source, Span
 from mmmlang.ir.values import number_in
 from mmmlang.syntax import tree
 from mmmlang.syntax.format_spec import read_spec
-from mmmlang.syntax.groups import GroupReader
+from mmmlang.syntax.groups import ExpressionReader, GroupReader
 
 Children = list[Any]
 
@@ -26,9 +26,9 @@ _CONSTANTS = {"true": True, "false": False, "none": None}
 
 
 class TreeBuilder:
-    def begin(self, source: Source) -> None:
+    def begin(self, source: Source, read_expression: ExpressionReader | None = None) -> None:
         self._source = source
-        self._groups = GroupReader(source)
+        self._groups = GroupReader(source, read_expression)
 
     def _span(self, first: Any, last: Any = None) -> Span:
         last = first if last is None else last
@@ -66,15 +66,43 @@ class TreeBuilder:
         return self._groups.run(self._span(children[0]))
 
     def arrow(self, children: Children) -> tree.Arrow:
-        source, target = children
+        source, target, *stay = children
         if isinstance(source, Token):
             (source,) = self._groups.names(source.value, source.start_pos or 0)
         if not isinstance(source, tree.Symbol):
             raise MmmError("-> follows a name, not a rule", source.span, "write: name -> {a=1}")
-        if isinstance(target, Token):
-            weights = self._groups.weights(target[1:-1], (target.start_pos or 0) + 1)
-            target = tree.Rule((tree.Position((source.name,), False),), weights, self._span(target))
-        return tree.Arrow(source, target, source.span)
+        key = (tree.Position((source.name,), False),)
+        if isinstance(target, list):
+            channels = tuple(tree.Channel(name, self._keyed(own, key)) for name, own in target)
+            target = tree.Channels(channels, self._span(target[0][0], target[-1][1]))
+        return tree.Arrow(source, self._keyed(target, key), source.span, *stay)
+
+    def _keyed(self, target: Any, key: tuple[tree.Position, ...]) -> Any:
+        """Weights in braces become a rule with this key. Anything else stays as it is."""
+        if not isinstance(target, Token):
+            return target
+        return self._groups.rule(key, target.value, self._span(target))
+
+    def channels(self, children: Children) -> Children:
+        return children
+
+    def channel(self, children: Children) -> tuple[tree.Name, Any]:
+        heading, emission = children
+        written = heading[:-1].rstrip()
+        name = _ESCAPE.sub(_unescape, written[1:-1]) if written[0] == '"' else written
+        start = heading.start_pos
+        return tree.Name(name, Span(self._source, start, start + len(written))), emission
+
+    def component(self, children: Children) -> tree.Argument:
+        """`0.8: normal(82, 40)`, in a mix."""
+        span = self._span(*children)
+        return tree.Argument(None, tree.Operation("component", tuple(children), span))
+
+    def stay(self, children: Children) -> tree.Stay:
+        first, last = children[0], children[-1]
+        least = self.number([first]) if getattr(first, "type", None) == "NUMBER" else None
+        lengths = None if least and last is first else self._keyed(last, ())
+        return tree.Stay(least, lengths, self._span(first, last))
 
     def table(self, children: Children) -> tree.Table:
         heading, body = children

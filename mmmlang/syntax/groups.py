@@ -1,10 +1,9 @@
 """The insides of `key{...}` groups and `[name lists]`, which the grammar lexes whole."""
 
 import json
-import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import repeat
 
 import numpy as np
@@ -13,7 +12,10 @@ from mmmlang.errors import MmmError, Source, Span
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import numbered
 from mmmlang.ir.values import Value, from_json, number_in
-from mmmlang.syntax.tree import Position, Rule, Run, Symbol
+from mmmlang.syntax.tree import Expression, Formula, Position, Rule, Run, Symbol
+from mmmlang.syntax.weights import entries_in, factor_and_exponent, fraction, is_formula
+
+ExpressionReader = Callable[[Span], Expression]
 
 _NAME = re.compile(r"\w+")
 _LISTED = re.compile(r'#.*|(?P<item>"(?:[^"\\\n]|\\.)*+"(?!\S)|\S+)')
@@ -24,8 +26,9 @@ _TYPED_VALUE = ("=[", "=true", "=false", "=Infinity", "=-Infinity")
 class GroupReader:
     """Reads the groups of one source. Big models repeat themselves, so it remembers the pieces."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, read_expression: ExpressionReader | None = None) -> None:
         self._source = source
+        self._read_expression = read_expression
         self._positions: dict[str, Position] = {}
         self._weights: dict[str, tuple[str, float]] = {}
         self.renamed: dict[str, str] = {}  # the listed values that are not their own names
@@ -76,7 +79,7 @@ class GroupReader:
         keys, bodies = marked[:-1:2], marked[1::2]
         entries = "=".join(bodies).replace("|", "=").split("=")
         texts, which = numbered(entries[1::2], len(entries) // 2)
-        weights = np.array([_fraction(text) for text in texts], np.float64)  # None becomes NaN
+        weights = np.array([fraction(text) for text in texts], np.float64)  # None becomes NaN
         positions, names = "".join(keys).split(":")[:-1], entries[::2]
         if not (weights >= 0).all() or (self.renamed and self.renamed.keys() & positions + names):
             self.rules_in(span)  # names the fault and its place
@@ -91,7 +94,26 @@ class GroupReader:
 
     def _rule(self, key: str, key_start: int, group: str, group_start: int) -> Rule:
         span = Span(self._source, key_start, group_start + len(group))
-        return Rule(self._key(key, key_start), self.weights(group[1:-1], group_start + 1), span)
+        return self.rule(self._key(key, key_start), group, span)
+
+    def rule(self, key: tuple[Position, ...], group: str, span: Span) -> Rule:
+        """`group` is the weights with their braces, with which `span` ends."""
+        body, start = group[1:-1], span.end - len(group) + 1
+        if self._read_expression is None or not is_formula(body):
+            return Rule(key, self.weights(body, start), span)
+        weights: list[tuple[str, float]] = []
+        formulas = []
+        for entry in entries_in(body):
+            name, _, text = entry.partition("=")
+            if is_formula(text):
+                place = self._span(start + len(name) + 1, text)
+                factor, exponent = factor_and_exponent(self._read_expression(place), place)
+                formulas.append(Formula(len(weights), exponent, place))
+                weights.append((self._weight(f"{name}=1", start)[0], factor))
+            else:
+                weights.append(self._weight(entry, start))
+            start += len(entry) + 1
+        return Rule(key, tuple(weights), span, tuple(formulas))
 
     def weights(self, body: str, start: int) -> tuple[tuple[str, float], ...]:
         entries = body.split("|")
@@ -160,7 +182,7 @@ class GroupReader:
     def _weight(self, entry: str, start: int) -> tuple[str, float]:
         name, equals, text = entry.partition("=")
         self._refuse_value(name, start)
-        weight = _fraction(text)
+        weight = fraction(text)
         if weight is not None and weight >= 0 and _NAME.fullmatch(name.strip()):
             return name.strip(), weight
         whole, number = self._span(start, entry), self._span(start + len(name) + 1, text)
@@ -178,6 +200,8 @@ class GroupReader:
         if weight is not None:
             raise MmmError(f"the weight of {name!r} is negative", number, "weights are 0 or more")
         hint = "a weight is 0, or a number or fraction from 1e-323 to 1e308: 3, 0.5 or 1/3"
+        if re.search(r"\d\s*\*\s*[^\W\d]", text):
+            hint = "a weight that depends on inputs is written exp(-2 + 0.4*water)"
         raise MmmError(f"{text!r} is not a weight", number, hint)
 
     def _span(self, start: int, text: str) -> Span:
@@ -207,18 +231,3 @@ def each_rule(items: Iterable[object]) -> list[Rule]:
         elif isinstance(item, Run):
             rules += GroupReader(item.span.source).rules_in(item.span)
     return rules
-
-
-def _fraction(text: str) -> float | None:
-    top, slash, bottom = text.partition("/")
-    numerator, denominator = number_in(top.strip()), number_in(bottom.strip()) if slash else 1
-    if numerator is None or denominator is None or denominator <= 0:
-        return None
-    try:
-        weight = numerator / denominator
-    except OverflowError:
-        return None
-    lost = weight == 0 and re.match(
-        r"[^eE]*[1-9]", top
-    )  # too small to hold, and so not a written 0
-    return weight if math.isfinite(weight) and not lost else None

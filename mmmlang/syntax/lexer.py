@@ -24,6 +24,8 @@ _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _NAMED = r"([ \t]+)(?!(?:if|in|not|and|or|else|for)\b)(\w+)"
 _HEADING = bygroups(Keyword.Declaration, Whitespace, Name.Class)  # type: ignore[no-untyped-call]
 
+_CALL = bygroups(Name.Function, Whitespace, Punctuation)  # type: ignore[no-untyped-call]
+
 
 def _template(quote: str) -> list[Any]:
     return [
@@ -88,14 +90,16 @@ class MmmLexer(RegexLexer):
             (r"(?:lag|from|emit)(?=[ \t]+\w[\w \t]*=)", Keyword, "heading"),
             (r"states(?=\s*\[)", Keyword),
             (r'states(?=\s*\{[^{}"]*\{)', Keyword, "heading"),
-            (r"->(?=\s*(?:chain|hmm|mixed|factorial)[ \t]+\w[^{}\n]*\{)", Operator, "class"),
-            (r"\w+(?=[ \t]*\()", Name.Function, "emission"),
+            (r"->(?=\s*(?:chain|hmm|mixed|factorial|rates)[ \t]+\w[^{}\n]*\{)", Operator, "class"),
+            (r"for(?=[ \t]++(?!->)[\w{.])", Keyword, "stay"),
+            (r'"(?:[^"\\\n]|\\.)*+"(?=[ \t]*:)', Name.Variable),
+            (r"(\w+)([ \t]*)(\()", _CALL, "emission"),
             (r"\w+", Name.Variable),
             (r"->|[*|-]", Operator),
             (r'\{(?!\s*["=])(?=[^{}]*=)', Punctuation, "weights"),
             (r"\{", Punctuation, "value"),
             (r"\[", Punctuation, "values"),
-            (r"[\]:]", Punctuation),
+            (r"[\]:,]", Punctuation),
         ],
         "values": [
             include("blank"),
@@ -104,13 +108,15 @@ class MmmLexer(RegexLexer):
             default("#pop"),
         ],
         "class": [include("blank"), (r"(\w+)([ \t]+)(\w+)", _HEADING, ("#pop", "heading"))],
-        "emission": [(r"\)", Punctuation, "#pop"), include("code")],
+        "emission": [(r"\)", Punctuation, "#pop"), (r"\(", Punctuation, "#push"), include("code")],
+        "stay": [(r"[ \t]+", Whitespace), (_NUMBER, Number), (r"\+", Operator), default("#pop")],
         "weights": [
             (r"\s+", Whitespace),
             (r"\w+(?=\s*=)", Name.Variable),
             (_NUMBER, Number),
+            (r"(exp)([ \t]*)(\()", _CALL, "emission"),
             (r"\w+", Text),
-            (r"[=|/]", Operator),
+            (r"[=|/*]", Operator),
             (r"\}", Punctuation, "#pop"),
         ],
         "value": [

@@ -6,7 +6,7 @@ from functools import cache
 from lark import Lark, UnexpectedInput
 
 from mmmlang import limits
-from mmmlang.errors import Source
+from mmmlang.errors import MmmError, Source, Span
 from mmmlang.syntax import tree
 from mmmlang.syntax.brackets import Brackets
 from mmmlang.syntax.builder import TreeBuilder
@@ -23,17 +23,30 @@ def parse_source(source: Source, bare: bool | None = None) -> tuple[tree.Stateme
         bare = is_transition_string(source.text)
     text = _without_quotes(source.text) if bare else source.text
     with _one_at_a_time:
-        parser, builder, brackets = _parser("string" if bare else "script")
-        builder.begin(source)
-        brackets.begin(source)
-        try:
-            return tuple(map(_with_help_quoted, parser.parse(text)))  # type: ignore[call-overload]
-        except UnexpectedInput as failure:
-            from mmmlang.syntax.diagnosis import diagnose
+        return _parse(text, source, bare, is_inner=False)
 
-            raise diagnose(failure, source, brackets.unclosed, bare) from None
-        finally:
-            builder.begin(Source("", ""))
+
+def _parse(text: str, source: Source, bare: bool, is_inner: bool) -> tuple[tree.Statement, ...]:
+    parser, builder, brackets = _parser("string" if bare else "script", is_inner)
+    builder.begin(source, None if is_inner else _formula_at)
+    brackets.begin(source)
+    try:
+        return tuple(map(_with_help_quoted, parser.parse(text)))  # type: ignore[call-overload]
+    except UnexpectedInput as failure:
+        from mmmlang.syntax.diagnosis import diagnose
+
+        raise diagnose(failure, source, brackets.unclosed, bare) from None
+    finally:
+        builder.begin(Source("", ""))
+
+
+def _formula_at(span: Span) -> tree.Expression:
+    """The grammar lexes a rule's braces whole, so a second parser reads the formulas in them."""
+    text = " " * span.start + span.text.replace("\n", " ")  # positions stay as written
+    match _parse(text, span.source, bare=False, is_inner=True):
+        case [tree.Evaluation(formula)]:
+            return formula
+    raise MmmError("weights must be separated by |", span, "write {a=3|b=exp(0.4*water)}")
 
 
 def _with_help_quoted(statement: tree.Statement) -> tree.Statement:
@@ -56,7 +69,8 @@ def _without_quotes(text: str) -> str:
 
 
 @cache
-def _parser(start: str) -> tuple[Lark, TreeBuilder, Brackets]:
+def _parser(start: str, is_inner: bool) -> tuple[Lark, TreeBuilder, Brackets]:
+    """The inner parser runs while the outer one is part of the way through its source."""
     builder, brackets = TreeBuilder(), Brackets()
     parser = parser_for(start, transformer=builder, postlex=brackets if start == "script" else None)
     return parser, builder, brackets

@@ -79,10 +79,19 @@ class Position(NamedTuple):
     negated: bool
 
 
+class Formula(NamedTuple):
+    """The weight `0.04*exp(0.12*sex)`. Its factor, 0.04, stands among the rule's weights."""
+
+    position: int  # among those weights
+    exponent: Expression
+    span: Span
+
+
 class Rule(NamedTuple):
     key: tuple[Position, ...]
     weights: tuple[tuple[str, float], ...]
     span: Span
+    formulas: tuple[Formula, ...] = ()
 
 
 class Run(NamedTuple):
@@ -96,12 +105,33 @@ class Run(NamedTuple):
     span: Span
 
 
+class Channel(NamedTuple):
+    """`step: gamma(...)` or `kind: {a=1|b=2}`. A rule's key is the state that emits it."""
+
+    name: Name
+    emission: Rule | Call
+
+
+class Channels(NamedTuple):
+    channels: tuple[Channel, ...]
+    span: Span
+
+
+class Stay(NamedTuple):
+    """`for {1=3|2=1}`, `for 1 + poisson(0.2)`, or `for 3`, which has only its `least`."""
+
+    least: Literal | None
+    lengths: Rule | Call | None
+    span: Span
+
+
 class Arrow(NamedTuple):
     """A state and what it emits, or a class and its model."""
 
     source: Symbol
-    target: "Rule | Call | Declaration"
+    target: "Rule | Call | Channels | Declaration"
     span: Span
+    stay: Stay | None = None
 
 
 class Table(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 
-KINDS = ("symbols", "chain", "hmm", "mixed", "factorial", "classifier", "pipeline")
+KINDS = ("symbols", "chain", "hmm", "mixed", "factorial", "classifier", "rates", "pipeline")
 KEYWORDS = ("use", "def", "for", "assert", "if", "else", "in", "and", "or", "not")
 CONSTANTS = ("true", "false", "none")
 
