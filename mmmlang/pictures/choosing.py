@@ -10,6 +10,7 @@ from mmmlang.models.model import Model
 from mmmlang.pictures.figure import Panel
 from mmmlang.pictures.models import data_panels, model_panels
 from mmmlang.pictures.pipelines import DRAWN, pipeline_panels
+from mmmlang.pictures.results import import_all_pictures, result_panels
 from mmmlang.pictures.timelines import dated
 from mmmlang.pictures.values import matrix_panels, roll_panels, value_panels
 from mmmlang.values.display import describe
@@ -19,6 +20,7 @@ MOST_PANELS = 40
 
 def picture_of(x: Any, data: Any, kind: str | None, title: str | None) -> tuple[list[Panel], str]:
     """The panels, and the title above them all."""
+    import_all_pictures()
     panels = list(islice(_panels(x, data, kind), MOST_PANELS + 1))
     if not panels:
         raise MmmError("there is nothing to draw")
@@ -41,7 +43,7 @@ def _panels(x: Any, data: Any, kind: str | None) -> Iterator[Panel]:
         if data is None and kind in (None, "diagram", "heatmap"):
             return model_panels(x, kind)
     elif kind is None:
-        return value_panels(x)
+        return iter(result_panels(x) or value_panels(x))
     elif kind in ("roll", "heatmap"):
         return roll_panels(x) if kind == "roll" else matrix_panels(x)
     needs = {"influence": "a model and data=", "roll": "music, such as a sample"}
