@@ -2,7 +2,7 @@
 
 import datetime
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -153,9 +153,6 @@ class Column(ListLike):
     def __len__(self) -> int:
         return len(self.cells)
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.tolist())
-
     def __contains__(self, value: object) -> bool:
         return value in (self.distinct()[0] if isinstance(self.cells, Coded) else self.tolist())
 
@@ -218,6 +215,9 @@ class Condition(Column):
             hint = "any(x) or all(x) gives one answer, and t[x] keeps the rows where it holds"
             raise MmmError("a condition on a column is true or false for each row", hint=hint)
         return self.whole()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Condition, (flags_of(self), self.labels)
 
 
 def is_condition(value: Any) -> bool:

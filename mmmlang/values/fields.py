@@ -1,7 +1,7 @@
 """What `x.field` can reach in a script."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
@@ -53,7 +53,7 @@ class HasFields:
         return NoSuchField(f"{self.noun} has no field {name!r}", hint=hint)
 
 
-class ListLike(Sequence[Any]):
+class ListLike:
     """Reads and prints like a list, but keeps its items in arrays."""
 
     noun = "a list"
@@ -66,8 +66,29 @@ class ListLike(Sequence[Any]):
         """What a script's loop goes over."""
         return self.tolist()
 
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def __getitem__(self, key: Any) -> Any:
+        raise NotImplementedError
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.tolist())
+
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(self.tolist())
+
+    def index(self, value: Any, *bounds: int) -> int:
+        return self.tolist().index(value, *bounds)
+
+    def count(self, value: Any) -> int:
+        return self.tolist().count(value)
+
     def __repr__(self) -> str:
         return repr(self.tolist())
+
+
+Sequence.register(ListLike)  # as a base class, it would slow every `isinstance` on these
 
 
 class NoSuchField(MmmError, AttributeError):

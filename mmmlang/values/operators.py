@@ -9,13 +9,14 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.values.arguments import items, whole
-from mmmlang.values.column import Column, Condition, is_condition, itemwise
+from mmmlang.values.column import Column, Condition, is_condition
 from mmmlang.values.columnar.cells import plain_cell
 from mmmlang.values.columnar.itemwise import ARITHMETIC, COMPARISONS, texts_compared
 from mmmlang.values.columnar.labelled import Labelled, is_grid, labelled
 from mmmlang.values.columnar.ragged import Ragged
+from mmmlang.values.columnar.shaped import as_lists, by_item, goes_by_item
 from mmmlang.values.display import describe, literal, show
-from mmmlang.values.fields import HasFields, ListLike
+from mmmlang.values.fields import HasFields
 from mmmlang.values.frames import columnar_data, is_foreign, pandas_index
 from mmmlang.values.plain import plain_value
 from mmmlang.values.shapes import Samples, Several, Steps, is_several
@@ -23,6 +24,7 @@ from mmmlang.values.stream import Stream
 from mmmlang.values.table import Groups, Table
 
 _NUMBER = (int, float)
+_SINGLE = (str, int, float)
 _TOO_MANY_DIGITS = 10**limits.DIGITS.most
 _whole = whole()
 
@@ -50,45 +52,6 @@ def from_python(value: Any) -> Any:
     return native(value)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic | ListLike):
-        return Several(value.tolist()) if is_several(value) else value.tolist()
-    return list(value) if isinstance(value, tuple | range) else value
-
-
-def _goes_by_item(value: Any) -> bool:
-    return isinstance(value, Column | Ragged) or is_grid(value)
-
-
-def _by_item(symbol: str, left: Any, right: Any) -> Any:
-    """An operator with a column, a column of each group, or a matrix on one side or both."""
-    shaped = next(
-        (side for side in (left, right) if isinstance(side, Ragged) or is_grid(side)), None
-    )
-    if shaped is None:
-        return itemwise(symbol, *(x if isinstance(x, Column) else _plain(x) for x in (left, right)))
-    flat = [_cells_like(shaped, side) for side in (left, right)]
-    if any(side is NotImplemented for side in flat):
-        hint = "concat(a, b) puts one after the other" if symbol == "+" else None
-        message = f"cannot use {symbol} on {describe(left)} and {describe(right)} of another shape"
-        raise MmmError(message, hint=hint)
-    result = itemwise(symbol, *flat)
-    if isinstance(shaped, Ragged):
-        return Ragged(result, shaped.offsets)
-    return shaped.holding(np.asarray(result).reshape(shaped.shape))
-
-
-def _cells_like(shaped: Any, value: Any) -> Any:
-    """One value as it is, or all the cells of a value that is shaped alike."""
-    if isinstance(value, Ragged):
-        is_alike = isinstance(shaped, Ragged) and np.array_equal(value.offsets, shaped.offsets)
-        return value.column if is_alike else NotImplemented
-    if is_grid(value):
-        is_alike = is_grid(shaped) and value.shape == shaped.shape
-        return Column.of(np.asarray(value).ravel()) if is_alike else NotImplemented
-    return NotImplemented if isinstance(value := _plain(value), list) else value
-
-
 def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def calculate(left: Any, right: Any) -> Any:
         if type(left) not in _NUMBER or type(right) not in _NUMBER:
@@ -96,9 +59,9 @@ def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any]) -> Callable[[Any,
                 return _with_columns(left, right)
             if _joins_groups(symbol, left, right):
                 return Several([*left, *right])
-            if _goes_by_item(left) or _goes_by_item(right):
-                return _by_item(symbol, left, right)
-            left, right = _plain(left), _plain(right)
+            if goes_by_item(left) or goes_by_item(right):
+                return by_item(symbol, left, right)
+            left, right = as_lists(left), as_lists(right)
             if not isinstance(left, _NUMBER) or not isinstance(right, _NUMBER):
                 return _on_sequences(symbol, left, right)
         try:
@@ -159,9 +122,9 @@ def _on_sequences(symbol: str, left: Any, right: Any) -> Any:
 
 def _signed(sign: int) -> Callable[[Any], Any]:
     def apply(value: Any) -> Any:
-        if _goes_by_item(value):
-            return _by_item("*", value, sign)
-        if not isinstance(value := _plain(value), _NUMBER):
+        if goes_by_item(value):
+            return by_item("*", value, sign)
+        if not isinstance(value := as_lists(value), _NUMBER):
             raise MmmError(f"cannot put a sign before {describe(value)}")
         return sign * value
 
@@ -173,7 +136,7 @@ def truth(value: Any) -> bool:
 
 
 def equal(left: Any, right: Any) -> bool:
-    left, right = _plain(left), _plain(right)
+    left, right = as_lists(left), as_lists(right)
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(equal, left, right))
     if isinstance(left, Mapping) and isinstance(right, Mapping):
@@ -183,9 +146,11 @@ def equal(left: Any, right: Any) -> bool:
 
 def _equality(symbol: str) -> Callable[[Any, Any], Any]:
     def apply(left: Any, right: Any) -> Any:
+        if type(left) in _SINGLE and type(right) in _SINGLE:
+            return (left == right) == (symbol == "==")
         for column, other in ((left, right), (right, left)):
             if isinstance(column, Column) and not isinstance(other, Ragged | Labelled):
-                return _by_item(symbol, left, right)
+                return by_item(symbol, left, right)
         return equal(left, right) == (symbol == "==")
 
     return apply
@@ -198,12 +163,12 @@ def _negated(value: Any) -> Any:
 def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def apply(left: Any, right: Any) -> Any:
         if type(left) not in _NUMBER or type(right) not in _NUMBER:
-            if _goes_by_item(left) or _goes_by_item(right):
-                return _by_item(symbol, left, right)
+            if goes_by_item(left) or goes_by_item(right):
+                return by_item(symbol, left, right)
             if isinstance(left, str) and isinstance(right, str):
                 return texts_compared(symbol, left, right)
         try:
-            return bool(compare(_plain(left), _plain(right)))
+            return bool(compare(as_lists(left), as_lists(right)))
         except (TypeError, ValueError):
             raise MmmError(
                 f"cannot use {symbol} on {describe(left)} and {describe(right)}"
@@ -215,9 +180,9 @@ def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Callable[[Any,
 def _contains(item: Any, holder: Any) -> Any:
     if isinstance(holder, Column) and isinstance(item, str | int | float):
         return item in holder
-    if isinstance(item, Column) and (flags := _each_among(item, _plain(holder))) is not None:
+    if isinstance(item, Column) and (flags := _each_among(item, as_lists(holder))) is not None:
         return flags
-    holder, item = _plain(holder), _plain(item)
+    holder, item = as_lists(holder), as_lists(item)
     if isinstance(holder, Table):
         holder = holder.as_columns()
     if isinstance(holder, Mapping):
@@ -243,7 +208,7 @@ def _each_among(column: Column, holder: Any) -> Condition | None:
 
 
 def _key(key: Any) -> Any:
-    key = _plain(key)
+    key = as_lists(key)
     return tuple(map(_key, key)) if isinstance(key, list) else plain_value(key)
 
 
@@ -266,7 +231,7 @@ def _index(holder: Any, key: Any) -> Any:
     if not -len(holder) <= position < len(holder):
         length = counted(len(holder), "item")
         raise MmmError(f"there is no item {position} among {length}", hint="the first is item 0")
-    item = holder.column_at(position) if isinstance(holder, Ragged) else holder[position]
+    item: Any = holder.column_at(position) if isinstance(holder, Ragged) else holder[position]
     return Column.of(item) if is_grid(holder) and item.ndim == 1 else native(item)
 
 
@@ -326,7 +291,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     **{symbol: _ordering(symbol, compare) for symbol, compare in _ORDERINGS.items()},
     **{symbol: _equality(symbol) for symbol in ("==", "!=")},
     # For a left side that `is_condition`. Any other decides whether the right side runs at all.
-    **{symbol: functools.partial(_by_item, symbol) for symbol in ("and", "or")},
+    **{symbol: functools.partial(by_item, symbol) for symbol in ("and", "or")},
     "in": _contains,
     "not in": lambda item, holder: _negated(_contains(item, holder)),
     "not": _negated,

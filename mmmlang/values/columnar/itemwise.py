@@ -170,7 +170,8 @@ def _on_one_clock(left: Moments, right: Moments) -> tuple[Array, Array]:
 
 def texts_compared(symbol: str, left: str, right: str) -> bool:
     """Two dates go by time, and any other texts by their letters."""
-    shape = shape_of(left)
+    if "0" not in (shape := shape_of(left)):
+        return bool(COMPARISONS[symbol](left, right))
     is_iso = shape.startswith("0000-00-00") and shape[10:].strip("T0:. ") == ""
     if (is_iso and shape == shape_of(right)) or not (is_moment(left) and is_moment(right)):
         return bool(COMPARISONS[symbol](left, right))
