@@ -22,6 +22,8 @@ def one_column_in(data: Any) -> tuple[Column, Ints, bool] | None:
     offsets = None
     if isinstance(data, Groups | Ragged):
         data, offsets = data.end_to_end()
+    elif isinstance(data, list) and data and all(type(item) is Column for item in data):
+        data, offsets = Column.joined(data), offsets_of(list(map(len, data)))
     if (columns := columns_of(data)) is not None and len(columns) == 1:
         (data,) = columns.values()
     if not isinstance(data, Column) or data.kind == "other":

@@ -62,7 +62,7 @@ def shape_of(text: str) -> str:
 
 
 def is_moment(text: str) -> bool:
-    form = form_of(shape_of(text))
+    form = None if text.isalpha() else form_of(shape_of(text))
     return form is not None and not form.is_doubtful
 
 

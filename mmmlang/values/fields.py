@@ -76,7 +76,7 @@ class ListLike:
         return iter(self.tolist())
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(self.tolist())
+        return iter(self.tolist()[::-1])
 
     def index(self, value: Any, *bounds: int) -> int:
         return self.tolist().index(value, *bounds)

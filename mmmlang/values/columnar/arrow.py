@@ -10,6 +10,7 @@ import numpy as np
 
 from mmmlang.ir.arrays import Array, Flags, Ints, offsets_of
 from mmmlang.values.columnar.cells import (
+    FEW,
     GAP,
     Cells,
     Coded,
@@ -20,8 +21,6 @@ from mmmlang.values.columnar.cells import (
     cells_of_list,
     objects_of,
 )
-
-_FEW = 1 << 12  # texts, which Python holds as well as Arrow does
 
 
 class ArrowTexts(Cells):
@@ -97,10 +96,10 @@ def cells_of_arrow(array: Any) -> Cells:
             return _from_dictionaries(array.chunks)
         return cells_of_arrow(array.cast(kind.value_type))
     if _is_text(kind):
-        is_few = len(array) < _FEW
-        return (
-            Objects(objects_of(array.to_pylist()), "text") if is_few else ArrowTexts(_texts(array))
-        )
+        first = array[:FEW].to_pylist()
+        if len(first) == len(array):
+            return Objects(objects_of(first), "text")
+        return _encoded(_texts(array)) if len(set(first)) < FEW / 2 else ArrowTexts(_texts(array))
     if types.is_date(kind):
         return cells_of_arrow(array.cast(pyarrow.timestamp("ms")))
     if types.is_timestamp(kind):
@@ -124,12 +123,12 @@ def _is_text(kind: Any) -> bool:
 def _encoded(texts: Any) -> Coded:
     import pyarrow
 
-    if len(texts) < _FEW:
+    if len(texts) < FEW:
         return Objects(objects_of(texts.to_pylist()), "text").coded()
     chunks = texts.dictionary_encode().chunks  # which share one dictionary
     codes = numpy_of(pyarrow.chunked_array([chunk.indices for chunk in chunks]), np.int32, GAP)
     distinct = chunks[-1].dictionary
-    if len(distinct) < _FEW:
+    if len(distinct) < FEW:
         return Coded(Objects(objects_of(distinct.to_pylist()), "text"), codes)
     return Coded(ArrowTexts(pyarrow.chunked_array([distinct])), codes)
 

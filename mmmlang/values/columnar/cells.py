@@ -12,10 +12,16 @@ Kind: TypeAlias = Literal["number", "flag", "text", "time", "other"]
 Rows: TypeAlias = Ints | slice
 
 GAP = -1  # the code of an empty cell
+FEW = 1 << 12  # values, which Python holds as well as Arrow does
 
 
 class Cells:
     kind: Kind
+
+    @cached_property
+    def and_a_gap(self) -> Array:
+        """The plain values, and None at the place of GAP."""
+        return objects_of([*self.tolist(), None])
 
     def __len__(self) -> int:
         raise NotImplementedError
@@ -51,10 +57,9 @@ class Coded(Cells):
         return Coded(self.distinct, self.codes[rows])
 
     def tolist(self) -> list[Any]:
-        if len(self) < len(self.distinct):
+        if len(self.distinct) > max(len(self), FEW):
             return _with_gaps(self.distinct.take(np.maximum(self.codes, 0)).tolist(), self.gaps())
-        values = [*self.distinct.tolist(), None]
-        return objects_of(values)[self.codes].tolist()  # type: ignore[no-any-return]
+        return self.distinct.and_a_gap[self.codes].tolist()  # type: ignore[no-any-return]
 
     def item(self, row: int) -> Any:
         code = self.codes.item(row)
@@ -250,8 +255,10 @@ def cells_joined(parts: Sequence[Cells]) -> Cells:
     if len({part.zone for part in times}) == 1 and all(part in times for part in filled):
         arrays = [p.array if isinstance(p, Times) else np.array(["NaT"], "M8[s]") for p in parts]
         return Times(np.concatenate(arrays), times[0].zone)
-    if parts and all(isinstance(part, Coded) and len(part) > len(part.distinct) for part in parts):
-        each = [part.coded() for part in parts]
+    each = [part for part in parts if isinstance(part, Coded)]
+    if len(each) == len(parts) and len({id(part.distinct) for part in each}) == 1:
+        return Coded(each[0].distinct, np.concatenate([part.codes for part in each]))
+    if parts and len(each) == len(parts) and all(len(part) > len(part.distinct) for part in each):
         shared = cells_joined([part.distinct for part in each]).coded()
         cuts = np.split(shared.codes, np.cumsum([len(part.distinct) for part in each])[:-1])
         codes = [part.by_row(own, GAP) for part, own in zip(each, cuts, strict=True)]

@@ -1,6 +1,7 @@
 """Arithmetic and comparison, item by item. Each side is a column's cells, or one value."""
 
 import contextlib
+import datetime
 import functools
 import itertools
 import operator
@@ -170,11 +171,11 @@ def _on_one_clock(left: Moments, right: Moments) -> tuple[Array, Array]:
 
 def texts_compared(symbol: str, left: str, right: str) -> bool:
     """Two dates go by time, and any other texts by their letters."""
-    if "0" not in (shape := shape_of(left)):
-        return bool(COMPARISONS[symbol](left, right))
-    is_iso = shape.startswith("0000-00-00") and shape[10:].strip("T0:. ") == ""
-    if (is_iso and shape == shape_of(right)) or not (is_moment(left) and is_moment(right)):
-        return bool(COMPARISONS[symbol](left, right))
+    compare = COMPARISONS[symbol]
+    if not (is_moment(left) and is_moment(right)):
+        return bool(compare(left, right))
+    with contextlib.suppress(ValueError, TypeError):  # most are ISO, for which this is far faster
+        return bool(compare(*map(datetime.datetime.fromisoformat, (left, right))))
     return _dates_compared(symbol, left, right)
 
 
