@@ -21,7 +21,6 @@ from mmmlang.formats.dates import (
     shape_of,
 )
 from mmmlang.ir.arrays import Array, Flags, Ints
-from mmmlang.runtime.execution.threads import in_parallel
 from mmmlang.values.columnar.arrow import ArrowTexts, numpy_of
 from mmmlang.values.columnar.cells import Cells, Coded, Times, cells_of_list
 from mmmlang.values.display import describe
@@ -90,13 +89,10 @@ def _read_by_arrow(cells: ArrowTexts, example: str) -> list[Moments]:
     if iso[1] and not _all_end_with(texts, "Z"):
         return []
     kind, instants = pyarrow.timestamp("us", "UTC" if iso[1] else None), np.empty(len(texts), int)
-
-    def read(first: int) -> None:
-        own = slice(first, first + _BLOCK)
-        instants[own] = numpy_of(texts[own].cast(kind), np.int64, 0)
-
     try:
-        in_parallel(read, range(0, len(texts), _BLOCK), len(texts) * 4e-8)
+        for first in range(0, len(texts), _BLOCK):
+            own = slice(first, first + _BLOCK)
+            instants[own] = numpy_of(texts[own].cast(kind), np.int64, 0)
     except pyarrow.ArrowInvalid:
         return []
     ahead = np.broadcast_to(0, len(cells)) if iso[1] else None
