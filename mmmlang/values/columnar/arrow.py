@@ -144,6 +144,9 @@ def _from_dictionaries(chunks: list[Any]) -> Coded:
             dictionaries.append(chunk.dictionary)
         starts.append(size)
     entries = _encoded(_texts(pyarrow.chunked_array(dictionaries)))
+    indices = pyarrow.chunked_array([chunk.indices for chunk in chunks])
+    if size == 0 and len(entries.distinct) == len(entries) and indices.type == pyarrow.int32():
+        return Coded(entries.distinct, numpy_of(indices, np.int32, GAP))  # they are codes already
     code_of, offsets = np.append(entries.codes, np.int32(GAP)), offsets_of(list(map(len, chunks)))
     codes = np.empty(offsets[-1], np.int32)
     for chunk, start, offset in zip(chunks, starts, offsets, strict=False):
