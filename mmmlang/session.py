@@ -17,6 +17,7 @@ from mmmlang.ir.program import Program
 from mmmlang.ir.signature import Signature
 from mmmlang.registry import all_verbs
 from mmmlang.values.arguments import whole, wrong
+from mmmlang.values.callers import in_script
 from mmmlang.values.operators import from_python
 from mmmlang.values.seeds import run_seed
 
@@ -46,6 +47,7 @@ class Session:
         self._interpreter = Interpreter({})
         self._context = copy_context()
         self._context.run(files_allowed.set, files)
+        self._context.run(in_script.set, True)
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:

@@ -8,12 +8,15 @@ from mmmlang.data.labels import row_labels
 from mmmlang.errors import MmmError
 from mmmlang.models.model import Model
 from mmmlang.pictures.figure import Panel
+from mmmlang.pictures.many import FEW, are_many, many_panels
 from mmmlang.pictures.models import data_panels, model_panels
 from mmmlang.pictures.pipelines import DRAWN, pipeline_panels
 from mmmlang.pictures.results import import_all_pictures, result_panels
 from mmmlang.pictures.timelines import dated
 from mmmlang.pictures.values import matrix_panels, roll_panels, value_panels
 from mmmlang.values.display import describe
+from mmmlang.values.operators import native
+from mmmlang.values.table import Groups
 
 MOST_PANELS = 40
 
@@ -43,8 +46,19 @@ def _panels(x: Any, data: Any, kind: str | None) -> Iterator[Panel]:
         if data is None and kind in (None, "diagram", "heatmap"):
             return model_panels(x, kind)
     elif kind is None:
-        return iter(result_panels(x) or value_panels(x))
+        return iter(result_panels(x) or _plain_panels(x))
+    elif kind == "index":
+        return many_panels(x, as_symbols=True)
     elif kind in ("roll", "heatmap"):
         return roll_panels(x) if kind == "roll" else matrix_panels(x)
     needs = {"influence": "a model and data=", "roll": "music, such as a sample"}
+    needs["index"] = "sequences, such as a sample with count="
     raise MmmError(f'kind="{kind}" needs {needs.get(str(kind), "a model, without data=")}')
+
+
+def _plain_panels(x: Any) -> Iterator[Panel]:
+    if isinstance(x := native(x), Groups) and len(x) > FEW and not x[0].has_column("pitch"):
+        for name in x.end_to_end()[0].as_columns():
+            yield from many_panels(x[name], name)
+    else:
+        yield from many_panels(x) if are_many(x) else value_panels(x)

@@ -2,11 +2,17 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mmmlang.errors import MmmError
+import numpy as np
+
+from mmmlang.errors import MmmError, counted
 from mmmlang.formats.files import replacing
+from mmmlang.pictures.notebook import shown_once
+from mmmlang.values.arguments import wrong
+from mmmlang.values.callers import in_script
 
 FORMATS = ("png", "svg", "pdf")
 # Paul Tol's bright and muted colours, which stay distinct with the common colour blindnesses.
@@ -52,7 +58,8 @@ def legend(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
         text.set_text(name)
 
 
-def render(panels: Sequence[Panel], title: str | None, path: Path | None) -> None:
+def render(panels: Sequence[Panel], title: str | None, path: Path | None, ax: Any = None) -> Any:
+    """The figure. It is saved if there is a `path`, and shown if there is neither that nor `ax`."""
     form = path.suffix[1:].lower() if path else None
     if path and form not in FORMATS:
         hint = "for Graphviz, use write()" if form == "dot" else "end it in .png, .svg or .pdf"
@@ -62,30 +69,85 @@ def render(panels: Sequence[Panel], title: str | None, path: Path | None) -> Non
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        if path is None:
-            _show(panels, title)
-            return
-        figure = Figure()
-        lay_out(figure, panels, title)
-        undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(str(form))
-        with replacing(path) as file:
-            figure.savefig(file, format=form, dpi=110, bbox_inches="tight", metadata=undated)
+        if ax is not None:
+            figure = _draw_on(ax, panels, title)
+        elif path is None and _has_screen():
+            return _show(panels, title)
+        else:
+            lay_out(figure := Figure(), panels, title)
+        if path is not None:
+            undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(str(form))
+            with replacing(path) as file:
+                figure.savefig(file, format=form, dpi=110, bbox_inches="tight", metadata=undated)
+    return figure
 
 
-def _show(panels: Sequence[Panel], title: str | None) -> None:
+def _has_screen() -> bool:
+    """Python can use a figure that is never shown. A script cannot, so there that is an error."""
     from matplotlib import pyplot
     from matplotlib.backends.registry import BackendFilter, backend_registry
 
-    if pyplot.get_backend().lower() in backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE):  # type: ignore[no-untyped-call]
+    unseen = backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE)  # type: ignore[no-untyped-call]
+    if pyplot.get_backend().lower() in unseen and in_script.get():
         hint = 'give it a path: plot(x, "picture.png")'
         raise MmmError("there is no screen or window toolkit to show the picture", hint=hint)
-    figure = pyplot.figure()
+    return pyplot.get_backend().lower() not in unseen
+
+
+def _show(panels: Sequence[Panel], title: str | None) -> Any:
+    from matplotlib import pyplot
+
+    # A notebook shows it when the cell ends, with whatever has been added by then.
+    waits = "inline" in pyplot.get_backend() and not in_script.get()
+    figure = pyplot.figure(FigureClass=shown_once()) if waits else pyplot.figure()
     try:
         lay_out(figure, panels, title)
-        pyplot.show()
+        if not waits:
+            pyplot.show()
     finally:
-        if not pyplot.isinteractive():
+        if not waits and not pyplot.isinteractive():
             pyplot.close(figure)
+    return figure
+
+
+def _draw_on(given: Any, panels: Sequence[Panel], title: str | None) -> Any:
+    """On one axes for each panel. A single one makes room for the rest below itself."""
+    from matplotlib.axes import Axes
+
+    each = list(np.ravel(np.array(given, object)))
+    if not each or not all(isinstance(axes, Axes) for axes in each):
+        raise wrong("ax", "matplotlib axes, or a list of them", given)
+    if len(each) == 1 < len(panels) and (place := each[0].get_subplotspec()) is not None:
+        heights = [panel.height for panel in panels]
+        first, *rest = place.subgridspec(len(panels), 1, height_ratios=heights)
+        each[0].set_subplotspec(first)
+        each += [each[0].figure.add_subplot(cell) for cell in rest]
+        for (above, upper), (axes, panel) in pairwise(zip(each, panels, strict=True)):
+            if upper.timed and panel.timed:
+                axes.sharex(above)
+    if len(each) != len(panels):
+        message = f"this picture has {counted(len(panels), 'panel')}, and ax= has {len(each)}"
+        raise MmmError(message, hint="give one subplot, or one for each panel")
+    above = None
+    for axes, panel in zip(each, panels, strict=True):
+        named = panel._replace(title=title) if title and axes is each[0] else panel
+        is_under = above is not None and axes.get_shared_x_axes().joined(axes, above)
+        _draw(named, axes, above if is_under else None)
+        above = axes
+    return each[0].figure.figure  # past any subfigure
+
+
+def _draw(panel: Panel, axes: Any, above: Any) -> None:
+    """`above` is the axes that shares its time, and leaves the labels to this one."""
+    from matplotlib.text import Text
+
+    panel.draw(axes)
+    axes.set_title(panel.title, loc="left" if panel.timed else "center")
+    if panel.timed and above is not None:
+        above.tick_params(labelbottom=False)
+        above.set_xlabel("")
+    for text in axes.findobj(Text):  # the caller's axes were not made in this style
+        text.set_parse_math(False)
 
 
 def lay_out(figure: Any, panels: Sequence[Panel], title: str | None) -> None:
@@ -113,11 +175,7 @@ def lay_out(figure: Any, panels: Sequence[Panel], title: str | None) -> None:
             )
         for cell, panel in zip(places, row, strict=False):
             axes = figure.add_subplot(cell, sharex=above if panel.timed else None)
-            panel.draw(axes)
-            axes.set_title(panel.title, loc="left" if panel.timed else "center")
-            if panel.timed and above is not None:
-                above.tick_params(labelbottom=False)
-                above.set_xlabel("")
+            _draw(panel, axes, above)
             above = axes if panel.timed else None
     if title:
         figure.suptitle(title, fontweight="bold")

@@ -22,6 +22,7 @@ from mmmlang.models.model import Model
 from mmmlang.pictures import charts, timelines
 from mmmlang.pictures.diagrams import diagrams_of, labels
 from mmmlang.pictures.figure import Panel
+from mmmlang.pictures.many import grid_of, grid_panels
 from mmmlang.pictures.state_diagram import is_small, state_diagram
 from mmmlang.pictures.values import value_panels
 from mmmlang.runtime.chains.scoring import step_chances
@@ -72,10 +73,10 @@ def data_panels(model: Model, data: Any, kind: str | None) -> Iterator[Panel]:
     raise model.cannot("plot")
 
 
-def _to_draw(model: SequenceModel, data: Any) -> Sequences:
+def _to_draw(model: SequenceModel, data: Any, takes_many: bool = False) -> Sequences:
     sequences, single = model.encoder.encode(data)
-    if not single:
-        raise MmmError("plot() draws a model over one sequence", hint="pick one: data=data[0]")
+    if not single and not takes_many:
+        raise MmmError("plot() draws this model over one sequence", hint="pick one: data=data[0]")
     if not len(sequences.steps):
         raise MmmError("there is no data to draw")
     return sequences
@@ -94,9 +95,13 @@ def _over_chain(model: Chain, data: Any, kind: str | None) -> Iterator[Panel]:
 
 @data_panels.register
 def _over_hmm(model: Hmm, data: Any, kind: str | None) -> Iterator[Panel]:
-    sequences = _to_draw(model, data)
+    sequences = _to_draw(model, data, takes_many=True)
     if kind == "influence":
         raise model.cannot("influence")
+    if len(sequences.lengths) > 1:
+        paths = Sequences(model.inference(sequences).best_paths()[0], sequences.offsets)
+        yield from grid_panels(grid_of(paths, labels(model.ir.states)), "best paths")
+        return
     yield _observed(sequences.steps, model.ir.alphabet)
     inference = model.inference(sequences)
     yield from _states(inference.best_paths()[0], inference.posteriors(True), model.ir.states)

@@ -159,7 +159,7 @@ def test_plain_values():
         "a",
         "b",
     ]
-    panels, title = picture_of([list(range(n + 1)) for n in range(99)], None, None, None)
+    panels, title = picture_of({n: [n, 7] for n in range(99)}, None, None, None)
     assert len(panels) == 40 and title == "(the first 40 panels)"
 
 
