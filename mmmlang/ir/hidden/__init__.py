@@ -1,0 +1,1 @@
+"""The pieces that hidden models are made of."""
