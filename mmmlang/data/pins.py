@@ -90,15 +90,23 @@ def part_pins(pin: Any, n: int, parts: Sequence[str], alphabets: Sequence[Alphab
     if columns is None or not all(isinstance(name, str) for name in columns):
         hint = f"name the part first: {{{parts[0]}: line}} or {{{parts[0]}: {{0: value}}}}"
         raise MmmError("a factorial model's pin must be a record by part", hint=hint)
-    numbers = {name.casefold(): number for number, name in enumerate(parts)}
     by_part: list[dict[int, Allowed]] = [{} for _ in parts]
     for name, line in columns.items():
-        if (part := numbers.get(part_name(name).casefold())) is None:
-            raise MmmError(f"pin names {name!r}, which is not a part", hint=one_of(name, parts))
+        part = part_number(name, parts, "pin")
         if by_part[part]:
             raise MmmError(f"pin names part {parts[part]!r} twice")
         by_part[part] = _line(line, n, symbol_reader(alphabets[part]), f" of part {name!r}")
     return Pins(by_part, n)
+
+
+def part_number(name: str, parts: Sequence[str], argument: str, noun: str = "part") -> int:
+    """Which of the parts, or of a joint symbol's fields, an argument names."""
+    if name in parts:
+        return parts.index(name)
+    for number, part in enumerate(parts):
+        if part_name(part).casefold() == part_name(name).casefold():
+            return number
+    raise MmmError(f"{argument} names {name!r}, which is not a {noun}", hint=one_of(name, parts))
 
 
 def _line(line: Any, n: int, read: Reader, where: str) -> dict[int, Allowed]:

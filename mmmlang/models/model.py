@@ -78,11 +78,16 @@ class Model(VerbMethods):
     def feed(self, options: SampleOptions) -> Feed:
         raise self.cannot("stream")
 
-    def long_run_shares(self, after: Any) -> dict[Any, Any]:
-        raise self.cannot("stationary")
+    def long_run(self, after: Any) -> dict[Any, Any]:
+        """This and `arriving` serve any kind that has a process. See `processes.py`."""
+        from mmmlang.models.long_run import long_run_shares
 
-    def arrival(self, target: Any, after: Any) -> Arrival:
-        raise self.cannot("reach")
+        return long_run_shares(self, after)
+
+    def arriving(self, target: Any, avoid: Any, after: Any) -> Arrival:
+        from mmmlang.models.long_run import arrival
+
+        return arrival(self, target, avoid, after)
 
     def plot(self, path: Any = None, **options: Any) -> None:
         """The verb `plot`, which takes much else besides models."""

@@ -92,17 +92,22 @@ def stationary(model: Model, *, after: Any = None, order: Any = None) -> Record:
     >>> parse("[a b] a:{a=1|b=1} b:{a=1}") |> stationary() |> round(3)
     {a: 0.667, b: 0.333}
     """
-    return Record(model.at_order(order).long_run_shares(after))
+    return Record(model.at_order(order).long_run(after))
 
 
 @verb
-def reach(model: Model, target: Any, *, after: Any = None, order: Any = None) -> Arrival:
+def reach(
+    model: Model, target: Any, *, avoid: Any = None, after: Any = None, order: Any = None
+) -> Arrival:
     """The `.probability` of arriving at `target`, and the mean `.steps` given that it arrives.
 
     `target` is a value or a hidden state, or a list of them. Only steps still to come count, and
-    reaching the end symbol first is not arriving.
+    reaching the end symbol first is not arriving. Nor is passing anything in `avoid` first. A
+    factorial model takes both by part, as in `{soprano: 72, bass: [48, 60]}`.
 
     >>> parse("[a b] a:{a=3|b=1}") |> reach("b", after=["a"])
     {probability: 1, steps: 4}
+    >>> parse("[a b c] :{a=1|b=1} a:{c=1} b:{c=1}") |> reach("c", avoid=["a"])
+    {probability: 0.5, steps: 2}
     """
-    return model.at_order(order).arrival(target, after)
+    return model.at_order(order).arriving(target, avoid, after)

@@ -12,7 +12,6 @@ from mmmlang.data.folders import Parsed, learn_symbols
 from mmmlang.data.symbols import (
     by_value,
     no_data,
-    wanted_symbols,
 )
 from mmmlang.ir.arrays import Array, Floats, Ints, read_only
 from mmmlang.ir.chain import ChainIR
@@ -23,7 +22,6 @@ from mmmlang.models.finals import final_symbols, refuse_leaving
 from mmmlang.models.kinds import holds
 from mmmlang.models.model import Untrained, Weighted
 from mmmlang.models.requests import (
-    Arrival,
     EndOptions,
     FinalOptions,
     SampleOptions,
@@ -32,7 +30,7 @@ from mmmlang.models.requests import (
     scores_of,
 )
 from mmmlang.runtime.chains import scoring as chain_scoring
-from mmmlang.runtime.chains.contexts import Belief, Successors, forgets_unmatched, reachable
+from mmmlang.runtime.chains.contexts import Belief, forgets_unmatched
 from mmmlang.runtime.chains.counting import Corpus, closed, count_rules, one_corpus, padded_corpus
 from mmmlang.runtime.chains.finals import Journeys, journey_rules, opening_steps
 from mmmlang.runtime.chains.table import ChainTable, chain_table
@@ -40,7 +38,6 @@ from mmmlang.runtime.chains.walk import Sampler
 from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.fields import internal
-from mmmlang.values.operators import native
 from mmmlang.values.seeds import generator
 from mmmlang.values.stream import Feed
 
@@ -200,22 +197,6 @@ class Chain(Weighted[ChainIR]):
         return ChainFeed(
             self.sampler, values, belief, self.asked_order, self.order, generator(options.seed)
         )
-
-    def _reachable(self, after: Any, verb: str) -> Successors:
-        chances = self.order_chances(verb)
-        return reachable(self.table, self.forgets, chances, self.belief(after))
-
-    def long_run_shares(self, after: Any) -> dict[Any, Any]:
-        from mmmlang.runtime.process.long_run import symbol_shares
-
-        shares = symbol_shares(self._reachable(after, "stationary"), len(self.ir.alphabet))
-        return by_value(self.ir.alphabet, shares)
-
-    def arrival(self, target: Any, after: Any) -> Arrival:
-        from mmmlang.runtime.process.long_run import symbol_arrival
-
-        wanted = wanted_symbols(native(target), self.ir.alphabet)
-        return Arrival(*symbol_arrival(self._reachable(after, "reach"), wanted, self.ir.end))
 
 
 class _AtOrder(Chain):

@@ -17,7 +17,7 @@ from mmmlang.models.mixture.table_views import ByPart, PartResults, table_matrix
 from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
 from mmmlang.models.requests import FitOptions, SampleOptions
 from mmmlang.models.training import added_count, train
-from mmmlang.runtime.chains.contexts import Belief, Successors
+from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.em import Problem
 from mmmlang.runtime.emissions.families import LIGHT_COUNT
 from mmmlang.runtime.execution.shards import Shard, Shards
@@ -272,13 +272,3 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
         return NetworkFeed(
             self.network, self.belief(options.after), generator(options.seed), values
         )
-
-    def long_run_shares(self, after: Any) -> dict[Any, Any]:
-        from mmmlang.runtime.process.long_run import state_shares
-
-        dynamics, shares = self.flattened[0], self.filtered(after)
-        start = dynamics.start if shares is None else shares
-        chain = Successors(
-            start, dynamics.starts, dynamics.targets, dynamics.chances, dynamics.targets
-        )
-        return self.by_state(state_shares(chain))

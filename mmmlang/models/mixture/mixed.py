@@ -7,7 +7,6 @@ import numpy as np
 
 from mmmlang.data.encoders import Encoder, SymbolEncoder
 from mmmlang.data.folders import learn_symbols
-from mmmlang.data.symbols import wanted_symbols
 from mmmlang.ir.arrays import Floats, read_only
 from mmmlang.ir.mixture import MixedIR, Mixture
 from mmmlang.ir.values import Value
@@ -19,7 +18,7 @@ from mmmlang.models.mixture.table_views import table_matrix
 from mmmlang.models.mixture.training import learn_afresh
 from mmmlang.models.model import Untrained
 from mmmlang.models.network_sampling import fresh_belief
-from mmmlang.models.requests import Arrival, EndOptions, Training
+from mmmlang.models.requests import EndOptions, Training
 from mmmlang.models.training import added_count
 from mmmlang.runtime.mixture import histories
 from mmmlang.runtime.mixture.network import Network, network_of
@@ -104,17 +103,6 @@ class Mixed(Observed[MixedIR]):
             return self.sample_of(drawn)
         values = values_without(self.ir.alphabet.array, self.network.end)
         return values[drawn[:, 0]] if count is None else [values[each[:, 0]] for each in drawn]
-
-    def arrival(self, target: Any, after: Any) -> Arrival:
-        from mmmlang.runtime.process.long_run import symbol_arrival
-
-        wanted, chain = (
-            wanted_symbols(target, self.ir.alphabet),
-            self._reachable(after),
-        )
-        return Arrival(
-            *symbol_arrival(chain._replace(symbol=chain.symbol[:, 0]), wanted, self.ir.end)
-        )
 
 
 class UntrainedMixed(Untrained):

@@ -25,7 +25,7 @@ from mmmlang.models.requests import (
     scores_of,
 )
 from mmmlang.models.training import added_count
-from mmmlang.runtime.chains.contexts import Belief, Successors
+from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.chains.counting import closed
 from mmmlang.runtime.chains.finals import Journeys
 from mmmlang.runtime.mixture import histories, observed
@@ -135,14 +135,14 @@ class Observed(Weighted[IR]):
             return fresh_belief(self.network)
         return histories.belief_after(self.network, self.encoder.history(history, name).steps)
 
-    def _by_value(self, by_variable: Sequence[Floats]) -> Record:
+    def by_symbol(self, by_variable: Sequence[Floats]) -> Record:
         pairs = zip(self.alphabets, by_variable, strict=True)
         return Record(
             self._shown([Record(by_value(alphabet, numbers)) for alphabet, numbers in pairs])
         )
 
     def next_chances(self, history: Any) -> dict[Any, Any]:
-        return self._by_value(histories.forecasts(self.network, self.belief(history, "history")))
+        return self.by_symbol(histories.forecasts(self.network, self.belief(history, "history")))
 
     def sample_of(self, drawn: Ints) -> Any:
         return self._shown(
@@ -168,18 +168,6 @@ class Observed(Weighted[IR]):
 
         return NetworkFeed(
             self.network, self.belief(options.after), generator(options.seed), values
-        )
-
-    def _reachable(self, after: Any) -> Successors:
-        return histories.reachable(self.network, self.belief(after))
-
-    def long_run_shares(self, after: Any) -> dict[Any, Any]:
-        from mmmlang.runtime.process.long_run import edge_shares
-
-        chain = self._reachable(after)
-        flow = edge_shares(chain)
-        return self._by_value(
-            [np.bincount(chain.symbol[:, v], flow, len(a)) for v, a in enumerate(self.alphabets)]
         )
 
     def table_influence(self, data: Any, method: str | None) -> Any:

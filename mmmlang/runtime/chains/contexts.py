@@ -1,5 +1,6 @@
 """The contexts that a chain can reach, and the successor table between them, built as needed."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -153,7 +154,7 @@ def expand(table: ChainTable, graph: ContextGraph, orders: Floats, context: int)
 
 
 @lean
-def explore(
+def _expand_all(
     table: ChainTable, graph: ContextGraph, orders: Floats, seeds: Ints, found: Ints
 ) -> bool:
     for seed in range(len(seeds)):
@@ -184,7 +185,33 @@ class Successors(NamedTuple):
     starts: Ints
     target: Ints
     chance: Floats
-    symbol: Ints
+    symbol: Ints  # by edge: one, or a row with one for each variable
+    rows: Ints = np.zeros((0, 0), np.int32)  # by state: what it stands for, such as a context
+
+
+def search(
+    table: ChainTable, forgets: bool, orders: Floats, belief: Belief, most: float = math.inf
+) -> Successors | Ints:
+    """Every context that can follow `belief`; or the nearest, if that takes over `most` edges."""
+    seeds, nearest = np.empty(len(belief.weights), np.int64), belief.contexts
+    for graph in growing_graphs(table, forgets):
+        if len(graph.symbol) > most:
+            return nearest
+        room = min(len(graph.symbol), (table.symbols + 1) ** (table.order + 1))
+        kernel = fast(_expand_all, room * (table.order + 1) * 20)
+        if kernel(table, graph, orders, belief.contexts, seeds):
+            break
+        refuse_if_largest(graph)
+        nearest = graph.contexts[: graph.sizes[0]]
+    contexts, edges = graph.sizes
+    return Successors(
+        np.bincount(seeds, belief.weights, contexts),
+        np.append(graph.first[:contexts], edges),
+        graph.target[:edges],
+        graph.chance[:edges],
+        graph.symbol[:edges],
+        graph.contexts[:contexts],
+    )
 
 
 def reachable(table: ChainTable, forgets: bool, orders: Floats, belief: Belief) -> Successors:
@@ -193,19 +220,6 @@ def reachable(table: ChainTable, forgets: bool, orders: Floats, belief: Belief) 
         limits.SUCCESSORS.check(
             table.symbols * max(1, table.symbols * min(1, table.order)), _TOO_MANY
         )
-    seeds = np.empty(len(belief.weights), np.int64)
-    for graph in growing_graphs(table, forgets):
-        room = min(len(graph.symbol), (table.symbols + 1) ** (table.order + 1))
-        if fast(explore, room * (table.order + 1) * 20)(
-            table, graph, orders, belief.contexts, seeds
-        ):
-            break
-        refuse_if_largest(graph)
-    contexts, edges = graph.sizes
-    return Successors(
-        np.bincount(seeds, belief.weights, contexts),
-        np.append(graph.first[:contexts], edges),
-        graph.target[:edges],
-        graph.chance[:edges],
-        graph.symbol[:edges],
-    )
+    found = search(table, forgets, orders, belief)
+    assert isinstance(found, Successors)
+    return found

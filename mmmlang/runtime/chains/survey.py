@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang.ir.arrays import Floats, Ints, owners_of
-from mmmlang.runtime.chains.contexts import explore, growing_graphs
+from mmmlang.runtime.chains.contexts import Belief, Successors, search
 from mmmlang.runtime.chains.table import ChainTable
-from mmmlang.runtime.execution.jit import fast
 
 MOST_EDGES = 300_000
 
@@ -31,17 +30,8 @@ def start_of(table: ChainTable) -> Ints:
 def survey(table: ChainTable, order: int, seeds: Ints, forgets: bool = False) -> Survey:
     """Every context that can follow one of `seeds`."""
     orders = np.eye(table.order + 1)[order]
-    nearest = seeds
-    for graph in growing_graphs(table, forgets):
-        if len(graph.symbol) > MOST_EDGES:
-            break
-        room = min(len(graph.symbol), (table.symbols + 1) ** (table.order + 1))
-        kernel = fast(explore, room * (table.order + 1) * 20)
-        if kernel(table, graph, orders, seeds, np.empty(len(seeds), np.int64)):
-            contexts, edges = graph.sizes
-            source = owners_of(np.append(graph.first[:contexts], edges))
-            symbol, target, chance = (a[:edges] for a in (graph.symbol, graph.target, graph.chance))
-            return Survey(graph.contexts[:contexts], source, symbol, target, chance)
-        nearest = graph.contexts[: graph.sizes[0]]
+    found = search(table, forgets, orders, Belief(seeds, np.ones(len(seeds))), MOST_EDGES)
+    if isinstance(found, Successors):
+        return Survey(found.rows, owners_of(found.starts), found.symbol, found.target, found.chance)
     none = np.zeros(0, np.int64)
-    return Survey(nearest, none, none, none, np.zeros(0), complete=False)
+    return Survey(found, none, none, none, np.zeros(0), complete=False)

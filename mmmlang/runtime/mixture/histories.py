@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.ir.arrays import Floats, Ints, log_of, offsets_of
+from mmmlang.ir.arrays import Floats, Ints, log_of
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.chains.contexts import Belief, Successors
+from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.mixture.network import Network, distributions, mean_distribution, terms_of
 from mmmlang.runtime.mixture.observed import step_terms
@@ -140,26 +140,3 @@ def belief_after(network: Network, steps: Ints) -> Belief:
     if belief is None:
         raise one_sequence(steps).impossible(int(np.argmin(logs)))
     return belief
-
-
-def reachable(network: Network, belief: Belief) -> Successors:
-    """Every history that can follow `belief`. Each edge has a symbol for every variable."""
-    number = {history.tobytes(): i for i, history in enumerate(belief.contexts.astype(np.int32))}
-    frontier, free = belief.contexts, np.full(len(network.sizes), NOTHING)
-    sizes, targets, chances, symbols = [], [], [], []
-    while len(frontier):
-        ways = continuations(network, frontier, free)
-        histories, which = _merged(ways.history)
-        known = len(number)
-        numbers = np.array(
-            [number.setdefault(history.tobytes(), len(number)) for history in histories]
-        )
-        sizes.append(np.bincount(ways.parent, minlength=len(frontier)))
-        targets.append(numbers[which])
-        chances.append(ways.chance)
-        symbols.append(ways.symbols)
-        limits.SUCCESSORS.check(sum(map(len, chances)), _TOO_MANY)
-        frontier = histories[numbers >= known]
-    start = np.append(belief.weights, np.zeros(len(number) - len(belief.weights)))
-    edges = (np.concatenate(each) for each in (targets, chances, symbols))
-    return Successors(start, offsets_of(np.concatenate(sizes)), *edges)

@@ -1,14 +1,15 @@
 """Each kind of model as a process."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mmmlang import limits
 from mmmlang.ir.arrays import Flags, Floats, Ints, flags_of
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.chains.contexts import Belief
+from mmmlang.runtime.chains.contexts import Belief, Successors, reachable
 from mmmlang.runtime.chains.moves import chain_moves
 from mmmlang.runtime.chains.resolver import resolve_all
 from mmmlang.runtime.chains.table import ChainTable
@@ -29,17 +30,35 @@ class ChainProcess(Process):
     """A state is a context. The tables have the same keys, and none is used above `highest`."""
 
     def __init__(
-        self, tables: Sequence[ChainTable], forgets: bool, belief: Belief, highest: int
+        self,
+        tables: Sequence[ChainTable],
+        forgets: bool,
+        belief: Belief,
+        orders: Sequence[tuple[float, ...]],
+        shares: Sequence[tuple[float, ...]] = ((1.0,),),
     ) -> None:
-        self._tables, self._forgets, self._highest = tables, forgets, highest
+        """`orders` are cycled, and the last of `shares` holds after the others."""
+        self._tables, self._forgets, self._orders, self._shares = tables, forgets, orders, shares
+        self._highest = max(k for each in set(orders) for k, chance in enumerate(each) if chance)
         self.start, self.weights = belief
+        self.lead, self.period = len(shares) - 1, len(orders)
+
+    def setting(self, step: int) -> Mix:
+        return Mix(self._orders[step % self.period], self._shares[min(step, self.lead)])
+
+    def listed(self) -> Successors | None:
+        if len(self._tables) > 1:
+            return None
+        belief = Belief(self.start, self.weights)
+        return reachable(self._tables[0], self._forgets, np.array(self._orders[0]), belief)
 
     def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
         allowed, pieces = flags_of(step.allowed[0], self._tables[0].symbols), []
         if not step.may_end and self._tables[0].end != NOTHING:
             allowed[self._tables[0].end] = False
-        for table, share in zip(self._tables, step.setting.shares, strict=True):
-            orders = np.array(step.setting.orders) * share
+        mix = step.setting or self.setting(0)
+        for table, share in zip(self._tables, mix.shares, strict=True):
+            orders = np.array(mix.orders) * share
             if (found := chain_moves(table, orders, states, allowed, room)) is None:
                 return None
             parent, symbol, masses = found
@@ -64,30 +83,39 @@ class NetworkProcess(Process):
     """A mixed or factorial model. A state is its history, flattened."""
 
     def __init__(self, network: Network, belief: Belief) -> None:
-        self._network = network
+        self._network, self.parts = network, len(network.sizes)
         self.start, self.weights = belief.contexts.reshape(len(belief.weights), -1), belief.weights
 
     def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
         network = self._network
         histories = states.reshape(len(states), network.memory, -1)
         fixed = np.array([own[0] if own and len(own) == 1 else NOTHING for own in step.allowed])
-        counts = np.ones(len(states))
-        for variable in np.flatnonzero(fixed == NOTHING).tolist():
-            if len(states) * int(network.sizes[variable]) > room:
-                return None
+        if not self._fit(histories, np.flatnonzero(fixed == NOTHING).tolist(), room):
+            return None
+        ways = continuations(network, histories, fixed)
+        moves = Moves(*ways[:3], ways.history.reshape(len(ways.parent), states.shape[1]))
+        if step.may_end and all(allowed is None for allowed in step.allowed):
+            return moves
+        kept = step.may_end | (moves.symbols[:, 0] != network.end)
+        for variable, allowed in enumerate(step.allowed):
+            kept &= flags_of(allowed, network.sizes[variable])[moves.symbols[:, variable]]
+        return moves.only(kept)
+
+    def _fit(self, histories: Ints, free: list[int], room: int) -> bool:
+        """Whether the moves are few enough to list, when these variables are free."""
+        network, most = self._network, min(room, limits.DENSE.most // histories[0].size)
+        if len(histories) * math.prod(network.sizes[free].tolist()) <= most:
+            return True
+        counts = np.ones(len(histories))
+        for variable in free:
+            if len(histories) * int(network.sizes[variable]) > room:
+                return False
             tables = network.tables(variable)
             seen = histories[:, network.memory - network.lag[tables], network.source[tables]]
             counts *= np.count_nonzero(
                 distributions(network, variable, seen, histories[:, -1, variable]), axis=1
             )
-        if counts.sum() > min(room, limits.DENSE.most // states.shape[1]):
-            return None
-        ways = continuations(network, histories, fixed)
-        moves = Moves(*ways[:3], ways.history.reshape(len(ways.parent), states.shape[1]))
-        kept = step.may_end | (moves.symbols[:, 0] != network.end)
-        for variable, allowed in enumerate(step.allowed):
-            kept &= flags_of(allowed, network.sizes[variable])[moves.symbols[:, variable]]
-        return moves.only(kept)
+        return bool(counts.sum() <= most)
 
 
 class HiddenProcess(Process):
@@ -123,6 +151,23 @@ class HiddenProcess(Process):
         column = target.astype(np.int32)[:, None]
         return Moves(parent, chances, column, column).only(chances > 0)
 
+    def listed(self) -> Successors:
+        """The hidden states, and then one that stands for the present and is never entered."""
+        dynamics, states = self._dynamics, self._dynamics.states
+        ahead = dynamics.start
+        if not self.weights[states]:
+            flows = self.weights[dynamics.sources] * dynamics.chances
+            ahead = np.bincount(dynamics.targets, flows, states)
+        targets = np.append(dynamics.targets, np.arange(states))
+        return Successors(
+            np.append(np.zeros(states), 1.0),
+            np.append(dynamics.starts, len(targets)),
+            targets,
+            np.append(dynamics.chances, ahead),
+            targets,
+            self.start,
+        )
+
     def evidence(self, states: Ints, step: Step) -> Floats:
         logs = np.zeros(len(states))
         for part, allowed in enumerate(step.allowed):
@@ -143,6 +188,10 @@ class StoppingProcess(Process):
     def __init__(self, inner: Process, final: Sequence[int], end: int) -> None:
         self._inner, self._final, self._end = inner, final, end
         self.start, self.weights = inner.start, inner.weights
+        self.lead, self.period = inner.lead, inner.period
+
+    def setting(self, step: int) -> Any:
+        return self._inner.setting(step)
 
     def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
         is_over = np.isin(states[:, -1], self._final)

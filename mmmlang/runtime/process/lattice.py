@@ -11,9 +11,9 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.ir.arrays import Array, Flags, Floats, Ints, offsets_of
-from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.process.process import PINNED_CONTEXTS, DeadEnd, Process, Step, TooLarge
+from mmmlang.runtime.process.search import StateTable
 
 
 class Lattice(NamedTuple):
@@ -34,67 +34,25 @@ class Lattice(NamedTuple):
     rows: Ints  # by state
 
 
-class _Pile:
-    """An array that grows at its end."""
-
-    def __init__(self) -> None:
-        self._room: Array = np.zeros(0)
-        self.size = 0
-
-    @property
-    def items(self) -> Array:
-        return self._room[: self.size]
-
-    def add(self, items: Array) -> None:
-        size = self.size + len(items)
-        if size > len(self._room) or not self.size:
-            room = np.empty((max(size, 2 * self.size), *items.shape[1:]), items.dtype)
-            if self.size:
-                room[: self.size] = self.items
-            self._room = room
-        self._room[self.size : size] = items
-        self.size = size
-
-
 def _mark(first: Ints, last: Ints, target: Ints, reached: Flags) -> None:
     for entry in range(len(first)):
         for edge in range(first[entry], last[entry]):
             reached[target[edge]] = True
 
 
-class _Successors:
-    """The successor table, filled in as states are reached."""
+class _Spans(StateTable):
+    """Keeps each state's edges for each kind of step."""
 
     def __init__(self, process: Process, most: limits.Limit) -> None:
-        self._process, self._most = process, most
-        self._numbers: dict[bytes, int] = {}
+        super().__init__(process, most)
         self._spans: dict[Hashable, Ints] = {}  # by kind: rows of (state, first, last), ascending
-        self.rows, self.target, self.chance, self.symbols = (_Pile() for _ in range(4))
-
-    def numbered(self, rows: Ints) -> Ints:
-        distinct, which, _ = distinct_rows(rows.astype(np.int32, copy=False))
-        numbers, known = self._numbers, len(self._numbers)
-        found = np.array(
-            [numbers.setdefault(row.tobytes(), len(numbers)) for row in distinct], np.int32
-        )
-        if len(numbers) > limits.CONTEXTS.most:
-            raise TooLarge(limits.CONTEXTS)
-        self.rows.add(distinct[found >= known])
-        return np.asarray(found[which])
 
     def edges(self, states: Ints, step: Step) -> tuple[Ints, Ints]:
         """Where each state's edges start and stop."""
-        kind = self._process.kind(step)
+        kind = self.process.kind(step)
         spans = self._spans.get(kind, np.zeros((0, 3), np.int32))
         if len(new := states[~np.isin(states, spans[:, 0])]):
-            used = self.target.size
-            moves = self._process.moves(self.rows.items[new], step, self._most.most - used)
-            if moves is None or used + len(moves.parent) > self._most.most:
-                raise TooLarge(self._most)
-            bounds = used + offsets_of(np.bincount(moves.parent, minlength=len(new)))
-            self.target.add(self.numbered(moves.following))
-            self.chance.add(moves.chance)
-            self.symbols.add(moves.symbols.astype(np.int32, copy=False))
+            bounds = self.expand(new, step)
             spans = np.vstack([spans, np.column_stack([new, bounds[:-1], bounds[1:]])])
             spans = self._spans[kind] = spans[np.argsort(spans[:, 0])].astype(np.int32)
         at = np.searchsorted(spans[:, 0], states)
@@ -113,7 +71,7 @@ def lattice_of(
     width: limits.Limit = limits.CONTEXTS,
 ) -> Lattice:
     """Raises DeadEnd at the first step that nothing gets past."""
-    table = _Successors(process, edges)
+    table = _Spans(process, edges)
     weights = np.bincount(table.numbered(process.start), process.weights)
     states = np.flatnonzero(weights).astype(np.int32)
     # A frontier is the bytes of its states and of their evidence, which makes it its own key.

@@ -102,10 +102,6 @@ def edge_shares(chain: Successors) -> Floats:
     return np.asarray(state_shares(chain)[owners_of(chain.starts)] * chain.chance)
 
 
-def symbol_shares(chain: Successors, symbols: int) -> Floats:
-    return np.bincount(chain.symbol, edge_shares(chain), symbols)
-
-
 def symbol_arrival(chain: Successors, wanted: Flags, end: int | None) -> tuple[float, float]:
     """The chance of giving a wanted symbol before the end, and the mean steps if it does."""
     size, sources = len(chain.start), owners_of(chain.starts)

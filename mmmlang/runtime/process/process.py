@@ -1,13 +1,14 @@
-"""What pinned sampling asks of a model, and the ways in which it can fail."""
+"""Any model as a first-order chain, and the ways in which following one can fail."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Flags, Floats, Ints
 from mmmlang.limits import Limit
+from mmmlang.runtime.chains.contexts import Successors
 
 PINNED_STEPS = Limit(5_000_000, "steps up to the last pin")
 PINNED_CONTEXTS = Limit(30_000_000, "pinned contexts, summed over the steps")
@@ -38,11 +39,25 @@ def merged(pieces: list[Moves]) -> Moves:
     return moves.only(np.argsort(moves.parent, kind="stable"))
 
 
-class Process:
-    """A model as a first-order chain over states, each of which is a row of whole numbers."""
+class Process(Protocol):
+    """A model as a first-order chain over states, each of which is a row of whole numbers.
+
+    A subclass needs only `start`, `weights` and `moves`.
+    """
 
     start: Ints
     weights: Floats  # of the states in `start`
+    parts: int = 1  # how many pins a step can have
+    # The first `lead` steps each have a setting of their own. After them, `period` settings repeat.
+    lead: int = 0
+    period: int = 1
+
+    @property
+    def is_steady(self) -> bool:
+        return self.lead + self.period == 1
+
+    def setting(self, step: int) -> Any:
+        return None
 
     def kind(self, step: Step) -> Hashable:
         """Steps of one kind have the same moves."""
@@ -59,6 +74,10 @@ class Process:
     def may_stop(self, states: Ints) -> Flags:
         return np.ones(len(states), np.bool_)
 
+    def listed(self) -> Successors | None:
+        """What `search.explore` would find, if this process has a quicker way to it."""
+        return None
+
 
 class DeadEnd(Exception):
     """No sequence gets past this step."""
@@ -71,6 +90,7 @@ class TooLarge(MmmError):
     def __init__(self, limit: Limit) -> None:
         hint = "bring the pins closer together, or use a lower order or no smoothing"
         super().__init__(limit.error().message, hint=hint)
+        self.limit = limit
 
 
 def draw_rows(weights: Floats, rng: np.random.Generator) -> tuple[Ints, Floats]:

@@ -1,0 +1,115 @@
+"""Hidden models as processes. A pinned draw finds the states first, and then what each emits."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from mmmlang.data.pins import Pins, options_in, pins_of
+from mmmlang.errors import MmmError
+from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.processes import ModelProcess, Openings, Request, Variable, process_after
+from mmmlang.runtime.process.kinds import HiddenProcess
+from mmmlang.runtime.process.process import Allowed, Process, draw_rows
+
+
+class OfHidden(ModelProcess):
+    """The process's one variable is the number of a hidden state."""
+
+    takes = ("states",)
+
+    def emissions(self) -> list[Floats]:
+        """By part, states x symbols. A model that emits numbers has none."""
+        raise NotImplementedError
+
+    def likelihoods(self, part: int, allowed: Allowed) -> Floats:
+        """Allowed values x states, in logs."""
+        raise NotImplementedError
+
+    def process(self, verb: str) -> Process:
+        model = self.model
+        return HiddenProcess(model.engine()[0], model.filtered(self.after), self.likelihoods)
+
+    def variables(self) -> list[Variable]:
+        def emitted(part: int, matrix: Floats) -> Variable:
+            alphabet = self.alphabets[part]
+            return Variable(part, "symbol", alphabet, lambda flags, at: (matrix @ flags)[at[:, 0]])
+
+        return [emitted(*each) for each in enumerate(self.emissions())]
+
+    def shares(self, symbols: Ints, flow: Floats) -> dict[Any, Any]:
+        states = self.model.engine()[0].states
+        return dict(self.model.by_state(np.bincount(symbols[:, 0], flow, states)))
+
+    def pinned_steps(self, pins: Pins) -> int:
+        return pins.n
+
+    def repin(self, values: Array, states: Ints, pins: Pins, part: int, request: Request) -> None:
+        """Draws each pinned step of `values` again, from what its pin allows."""
+        steps_with = defaultdict(list)
+        for number, step in enumerate(pins.steps(pins.length)):
+            if step.allowed[part] is not None:
+                steps_with[step.allowed[part]].append(number)
+        for allowed, steps in steps_with.items():
+            logs = self.likelihoods(part, allowed).T[states[:, steps].ravel()]
+            picks = draw_rows(np.exp(logs - logs.max(axis=1, keepdims=True)), request.rng)[0]
+            values[:, steps] = np.array(allowed)[picks].reshape(values[:, steps].shape)
+
+
+def emitted_by(matrix: Floats, states: Ints, rng: np.random.Generator) -> Ints:
+    """A symbol from each state's row of `matrix`."""
+    symbols, by_state = np.empty(states.size, np.int64), np.argsort(states, None, kind="stable")
+    distinct, sizes = np.unique(states, return_counts=True)
+    for state, places in zip(distinct, np.split(by_state, np.cumsum(sizes)), strict=False):
+        symbols[places] = rng.choice(matrix.shape[1], len(places), p=matrix[state])
+    return symbols.reshape(states.shape)
+
+
+@process_after.register(Hmm)
+class OfHmm(OfHidden):
+    model: Hmm
+
+    def __init__(self, model: Hmm, after: Any) -> None:
+        super().__init__(model, after)
+        self.alphabets = [] if model.ir.alphabet is None else [model.ir.alphabet]
+
+    def emissions(self) -> list[Floats]:
+        return [self.model.emissions] if self.alphabets else []
+
+    def likelihoods(self, part: int, allowed: Allowed) -> Floats:
+        table, rows = self.model.family.evidence(np.array(allowed))
+        return np.asarray(table[rows])
+
+    def variables(self) -> list[Variable]:
+        state = Variable(0, "state", self.model.ir.states, lambda flags, at: flags[at[:, 0]] * 1.0)
+        return [state, *super().variables()]
+
+    def pins(self, pin: Any, n: int) -> Pins:
+        return super().pins(pin, n) if self.alphabets else pins_of(pin, n, self._numbers)
+
+    def _numbers(self, given: Any) -> tuple[Any, ...]:
+        options = options_in(list(given) if isinstance(given, tuple) else given)
+        if not options:
+            return ()
+        are_vectors = self.model.family.ir.centres.ndim > 1
+        if are_vectors and not isinstance(options[0], list | tuple | np.ndarray):
+            options = [options]
+        data, single = self.model.encoder.encode(options, "the pin")
+        if not single or np.isnan(data.steps).any():
+            raise MmmError("a pin must be one whole observation, or a list of them")
+        return tuple(map(tuple, data.steps.tolist()))
+
+    def completed(self, openings: Openings, pins: Pins, request: Request) -> Any:
+        states = openings.symbols[..., 0].astype(np.int64)
+        if self.alphabets:
+            values = emitted_by(self.model.emissions, states, request.rng)
+        else:
+            values = self.model.emitted(states[..., None], request.rng)
+        self.repin(values, states, pins, 0, request)
+        values = request.one_or_all(
+            self.alphabets[0].values_of(values) if self.alphabets else values
+        )
+        if request.options.states:
+            return values, self.model.ir.states.values_of(request.one_or_all(states))
+        return values
