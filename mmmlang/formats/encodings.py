@@ -21,7 +21,7 @@ def decoded(raw: bytes, name: str, encoding: str | None = None, hint: str = FOR_
         text = raw.decode(used)
     except UnicodeDecodeError as error:
         if used.lower().replace("-", "") == "utf8":
-            _refuse_binary(b"\0" in raw, name, hint)
+            _refuse_binary(raw[:_PIECE].decode("latin-1"), name)
             if hint == FOR_DATA and not raw[: raw.rfind(b"\n", 0, error.start) + 1].isascii():
                 hint = "the lines above it are UTF-8, so no other encoding= fits: retype that line"
         line = _with_newlines(raw[: error.start].decode(used, "replace")).count("\n") + 1
@@ -29,13 +29,15 @@ def decoded(raw: bytes, name: str, encoding: str | None = None, hint: str = FOR_
         raise MmmError(f"{name} is not {shown} text, at line {line}", hint=hint) from None
     except (LookupError, ValueError):
         raise MmmError(f"there is no encoding named {encoding!r}") from None
-    _refuse_binary("\0" in text, name, hint)
+    _refuse_binary(text, name)
     return _with_newlines(text.removeprefix("\ufeff"))
 
 
-def _refuse_binary(is_binary: bool, name: str, hint: str) -> None:
-    if is_binary:
-        raise MmmError(f"{name} is not a text file", hint=hint)
+def _refuse_binary(text: str, name: str) -> None:
+    if (place := text.find("\0")) >= 0:
+        line = text.count("\n", 0, place) + 1
+        hint = "remove it, or if the file is text in another encoding, save it as UTF-8"
+        raise MmmError(f"{name} is not a text file: line {line} has a zero byte", hint=hint)
 
 
 def _with_newlines(text: str) -> str:

@@ -83,9 +83,10 @@ def dictionary_encoded(texts: Texts) -> tuple[Arrow, Ints]:
 
     Each chunk is its own dictionary, and Arrow merges them, as it does when any two differ.
     """
+    rows = arrow_of(np.arange(max(map(len, texts.chunks), default=0), dtype=np.int32))
     chunks = [
         pa.DictionaryArray.from_arrays(
-            arrow_of(np.arange(len(chunk), dtype=np.int32)), chunk, safe=False
+            rows[: len(chunk)], chunk, safe=False
         )
         for chunk in [*texts.chunks, strings_of([])]
     ]

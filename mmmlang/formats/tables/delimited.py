@@ -21,7 +21,8 @@ from mmmlang.formats.tables.layout import Layout, Row
 
 _SEPARATORS = ",;\t|"
 _PROBED_BYTES = 100_000
-_BLOCK = 1 << 20  # bytes that Arrow gives to one thread
+_BLOCK = 1 << 20  # the fewest bytes that Arrow gives to one thread
+_MOST_BLOCKS = 32  # more and smaller ones leave holes in memory
 
 
 def split_by_arrow(
@@ -31,10 +32,11 @@ def split_by_arrow(
     *,
     has_quotes: bool,
     gaps: Collection[str] = (),
-    block: int = _BLOCK,
+    longest_row: int = 0,
 ) -> list[Texts]:
     """Rows of `size` cells as columns of text, with nulls for `gaps` that are not in quotes."""
     names = list(map(str, range(size)))
+    block = max(_BLOCK, len(content) // _MOST_BLOCKS, longest_row)
     table = pyarrow.csv.read_csv(
         pa.py_buffer(content),
         pyarrow.csv.ReadOptions(

@@ -72,7 +72,9 @@ def csv_columns(
         return found
     grid = Delimited(content, load, name, layout, encoding, usual)
     del content  # so that the grid can let it go
-    return grid.columns()
+    columns = grid.columns()
+    pa.default_memory_pool().release_unused()  # Arrow would keep it, and numpy cannot use it
+    return columns
 
 
 def _is_exact(content: bytes) -> bool:
@@ -91,8 +93,8 @@ def _exact_columns(
         lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
         size = len(next(csv.reader(lines, delimiter=separator)))
         marked = _with_quotes_marked(content)
-        block = min(len(marked), 2**31 - 1)  # so that no cell is too long
-        texts = split_by_arrow(marked, size, separator, has_quotes=True, block=block)
+        longest = min(len(marked), 2**31 - 1)
+        texts = split_by_arrow(marked, size, separator, has_quotes=True, longest_row=longest)
         titles = [column[0].as_py() for column in texts]
         names = [unguarded(title[1:]) for title in titles]
         if len(set(names)) < size or not all(title.startswith(_WAS_QUOTED) for title in titles):

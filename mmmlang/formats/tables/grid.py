@@ -119,7 +119,7 @@ class Grid:
         hint, above = kinds.remedies(found, self.layout), self._further_headers(header)
         if len(above) > 1 and set(lines) <= set(above):
             hint = f"{self.layout.dropping(above)} leaves out the lines above the data"
-        elif len(lines) <= MOST_LISTED and len(lines) < len(found[0].column):
+        elif len(lines) <= MOST_LISTED and 2 * len(lines) <= len(found[0].column):
             hint += f"; {self.layout.dropping(lines)} leaves the "
             hint += "line out" if len(lines) == 1 else "lines out"
         if lines == above:
