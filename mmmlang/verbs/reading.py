@@ -41,6 +41,7 @@ _FOREIGN_FORMATS = {
     ".numbers": "export it as CSV",
     **dict.fromkeys((".zip", ".bz2", ".xz", ".zst", ".tar", ".tgz"), "unpack it first"),
 }
+_MANY_ROWS = 1_000_000
 _FILE_NAME = re.compile(
     r"[^\n]{0,200}\w\.(csv|tsv|txt|jsonl?|fasta|npy|midi?|xlsx|parquet|gz)", re.IGNORECASE
 )
@@ -219,6 +220,14 @@ def _read_file(path: Path, given: dict[str, Any], among_others: bool = False) ->
     return found
 
 
+def _table_from(columns: dict[str, Any]) -> Table:
+    from mmmlang.formats.tables.buffers import release_memory
+
+    if len(found := Table(columns)) > _MANY_ROWS:
+        release_memory()
+    return found
+
+
 def _read_parquet(path: Path, given: dict[str, Any]) -> Table:
     from mmmlang.formats.tables.parquet import parquet_columns
 
@@ -227,7 +236,7 @@ def _read_parquet(path: Path, given: dict[str, Any]) -> Table:
     for name, cells in columns.items():
         if isinstance(cells, list):
             columns[name] = list(map(_with_records, cells))
-    return Table(columns)
+    return _table_from(columns)
 
 
 def _with_records(value: Any) -> Any:
@@ -256,7 +265,9 @@ def _read_csv(path: Path, given: dict[str, Any]) -> Table:
         len(separator) != 1 or separator in '"\r\n\0 '
     ):
         raise wrong("separator", "one character", separator)
-    return Table(csv_columns(partial(read_data, path), str(path), layout, given["encoding"], usual))
+    return _table_from(
+        csv_columns(partial(read_data, path), str(path), layout, given["encoding"], usual)
+    )
 
 
 def _read_text(path: Path, given: dict[str, Any]) -> list[Any]:

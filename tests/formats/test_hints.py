@@ -23,6 +23,8 @@ def advice(path, **options):
     ("text", "options"),
     [
         (DOWNLOAD, {}),
+        ("Visits,\nUser,Page\nAnn,Home\nBob,Shop\n", {}),
+        ("Exported,today,,\na,b,c,d\ne,f,g,h\ni,j,k,l\n", {}),
         ("x\n1\n2\n3\n-\n4\n?\n-\n5\n", {}),
         ("x\n1\n2\n3\n-\n4\n?\n", {"missing": "-"}),
         ("x\n1\n2\n3\n-\n4\n?\n", {"drop": 5}),

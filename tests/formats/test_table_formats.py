@@ -56,6 +56,8 @@ def test_quotes_between_tabs(read, text, words):
     [
         ("page,\nhome,a\nshop,b\n", {"page": ["home", "shop"], "column2": ["a", "b"]}),
         ("page,\nhome,1\nshop,2\n", {"page": ["home", "shop"], "column2": [1, 2]}),
+        ("Visits,\nuser,page\nann,home\n", {"user": ["ann"], "page": ["home"]}),
+        ("x,,\na,b,c\na,d,e\n", {"x": ["a", "a"], "column2": ["b", "d"], "column3": ["c", "e"]}),
         ("Visits,\npage,n\nhome,1\n", {"page": ["home"], "n": [1]}),
         ('"n","s"\n1,"dry"\nNA,NA\n3,"NA"\n', {"n": [1, None, 3], "s": ["dry", None, "NA"]}),
         ('x,y\n"0.7%",a\n-50 %,b\nNA,c\n', {"x": [0.007, -0.5, None], "y": list("abc")}),

@@ -85,11 +85,14 @@ def dictionary_encoded(texts: Texts) -> tuple[Arrow, Ints]:
     """
     rows = arrow_of(np.arange(max(map(len, texts.chunks), default=0), dtype=np.int32))
     chunks = [
-        pa.DictionaryArray.from_arrays(
-            rows[: len(chunk)], chunk, safe=False
-        )
+        pa.DictionaryArray.from_arrays(rows[: len(chunk)], chunk, safe=False)
         for chunk in [*texts.chunks, strings_of([])]
     ]
     merged = pa.chunked_array(chunks).unify_dictionaries().chunks
     codes = np.concatenate([numpy_of(chunk.indices, np.int32) for chunk in merged])
     return merged[0].dictionary, codes
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has freed for its own later use, where numpy cannot have it."""
+    pa.default_memory_pool().release_unused()

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from mmmlang.formats.dates import is_moment
 from mmmlang.formats.tables import buffers
 from mmmlang.formats.tables.buffers import Arrow, Texts, arrow_of
 from mmmlang.formats.tables.layout import Mark
@@ -139,8 +140,8 @@ class Cells:
         return arrow_of(np.array(numbers, np.float64 if float in kinds else np.int64)[codes], known)
 
     def as_text(self) -> Arrow:
-        """Dictionary-encoded, unless the cells hardly repeat: those are encoded if they are used."""
-        if len(self) > _MANY and self._hardly_repeats():
+        """Dictionary-encoded, but for a long column of timestamps, which hardly repeat."""
+        if len(self) > _MANY and self._is_timestamps():
             if not (gaps := self._gaps_among(self.texts)).any():
                 return _all_unguarded(self.texts)
             return _all_unguarded(self.texts).take(arrow_of(np.arange(len(self)), ~gaps))
@@ -153,9 +154,9 @@ class Cells:
             codes = merged[codes]
         return pa.DictionaryArray.from_arrays(arrow_of(codes, known), distinct, safe=False)
 
-    def _hardly_repeats(self) -> bool:
+    def _is_timestamps(self) -> bool:
         filled = [cell for cell in self.sample if not self.is_gap(cell)]
-        return len(set(filled)) > 0.95 * len(filled)
+        return len(set(filled)) > 0.95 * len(filled) and is_moment(filled[0])
 
 
 def _all_unguarded(texts: Texts) -> Texts:

@@ -7,7 +7,7 @@ ordinary file, and `read` sees that it need not guess.
 
 import csv
 import io
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -31,14 +31,17 @@ _WAS_QUOTED = "q"  # put at the start of each quoted cell, since Arrow does not 
 
 
 def csv_bytes(columns: Columns, separator: str) -> bytes:
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    csv.writer(out := io.StringIO(), delimiter=separator).writerows(map(_plain, r) for r in rows)
+    csv.writer(out := io.StringIO(), delimiter=separator).writerows(_rows(columns, _plain))
     if "\0" in (text := out.getvalue()):
         raise MmmError("a CSV file cannot hold the character \\u0000", hint="a .json file can")
     if _reads_back(plain := encoded(text), columns, separator):
         return plain
-    lines = (separator.join(map(_exact, row)) or "NA" for row in rows)
+    lines = (separator.join(row) or "NA" for row in _rows(columns, _exact))
     return encoded("\r\n".join(lines) + "\r")
+
+
+def _rows(columns: Columns, spell: Callable[[Cell], str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(map(spell, [name, *cells]) for name, cells in columns.items()), strict=True)
 
 
 def _plain(cell: Cell) -> str:
@@ -56,10 +59,14 @@ def _reads_back(content: bytes, columns: Columns, separator: str) -> bool:
         found = Delimited(content, lambda: content, "", Layout(), None, separator).columns()
     except MmmError:
         return False
-    return list(found) == list(columns) and all(
-        (cells if isinstance(cells, list) else cells.to_pylist()) == columns[name]
-        for name, cells in found.items()
-    )
+    return list(found) == list(columns) and all(_listed(found[n]) == columns[n] for n in found)
+
+
+def _listed(cells: Arrow) -> list[Cell]:
+    if isinstance(cells, pa.DictionaryArray):  # whose own to_pylist is slow
+        texts = cells.dictionary.to_pylist()
+        return [None if code is None else texts[code] for code in cells.indices.to_pylist()]
+    return cells if isinstance(cells, list) else list(cells.to_pylist())
 
 
 def csv_columns(
@@ -72,9 +79,7 @@ def csv_columns(
         return found
     grid = Delimited(content, load, name, layout, encoding, usual)
     del content  # so that the grid can let it go
-    columns = grid.columns()
-    pa.default_memory_pool().release_unused()  # Arrow would keep it, and numpy cannot use it
-    return columns
+    return grid.columns()
 
 
 def _is_exact(content: bytes) -> bool:

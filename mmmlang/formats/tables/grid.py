@@ -50,7 +50,10 @@ class Grid:
 
     def columns(self) -> dict[str, Arrow]:
         if not (probed := list(islice(self.rows(), PROBED_ROWS))):
-            raise MmmError(f"{self.name} is empty")
+            start = self.layout.first_line
+            raise MmmError(
+                f"{self.name} is empty" + (f" from line {start} on" if start > 1 else "")
+            )
         top = Top(probed, self.name, self.layout)
         header = top.header
         if top.body_line is None:

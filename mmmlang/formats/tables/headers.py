@@ -34,11 +34,13 @@ def _is_title(row: Row, below: list[Row]) -> bool:
         return True
     if row.width > 1 or not row.cells[0]:
         return False
-    if len(row.cells) != 2 or below[0].width != 2 or below[0].line > row.line + 1:
+    title, is_pair = row.cells[0], len(row.cells) == 2
+    if " " in title or len(row.cells) != len(below[0].cells) or below[0].line > row.line + 1:
         return True
-    if _is_like_data(below):
-        return False
-    return " " in row.cells[0] or _stands_out(below)
+    if not is_pair:
+        return not _recurs(below)
+    is_capitalised = title[0].isupper() and below[0].cells[0].islower()
+    return not _is_like_data(below) and (is_capitalised or _stands_out(below))
 
 
 def _is_measured(cell: str) -> bool:
@@ -54,11 +56,14 @@ def _columns_below(rows: list[Row]) -> list[tuple[str, list[str]]]:
     ]
 
 
-def _is_like_data(rows: list[Row]) -> bool:
-    """Whether the first row has a number or a date, or a cell that recurs in another row."""
+def _recurs(rows: list[Row]) -> bool:
+    """Whether a cell of the first row comes again below it, other than in a repeat of that row."""
     others = [row for row in rows[1:] if row.cells != rows[0].cells]
-    columns = _columns_below([rows[0], *others])
-    return any(_is_measured(cell) or cell in below for cell, below in columns)
+    return any(cell in below for cell, below in _columns_below([rows[0], *others]))
+
+
+def _is_like_data(rows: list[Row]) -> bool:
+    return any(map(_is_measured, rows[0].cells)) or _recurs(rows)
 
 
 def _stands_out(rows: list[Row]) -> bool:
@@ -156,7 +161,8 @@ class Top:
         if len(columns) == 1:
             return may_be_name() and (is_apart or _is_titled(columns[0]))
         lacks_names = len(columns) > header.width + (not header.cells[0])
-        if lacks_names and not _is_like_data(rows) and _stands_out(rows):
+        is_plain_name = len(header.cells) == 2 and header.cells[0].islower()
+        if lacks_names and not is_plain_name and not _is_like_data(rows):
             return True
         return is_apart and header.line > 1 and may_be_name()
 
