@@ -223,8 +223,11 @@ def _read_file(path: Path, given: dict[str, Any], among_others: bool = False) ->
 def _table_from(columns: dict[str, Any]) -> Table:
     from mmmlang.formats.tables.buffers import release_memory
 
-    if len(found := Table(columns)) > _MANY_ROWS:
-        release_memory()
+    if max(map(len, columns.values()), default=0) <= _MANY_ROWS:
+        return Table(columns)
+    release_memory()  # of the parsing
+    found = Table(columns)
+    release_memory()  # of checking the dictionaries
     return found
 
 

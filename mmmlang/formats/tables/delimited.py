@@ -69,7 +69,7 @@ class Delimited(Grid):
         usual: str,
     ) -> None:
         super().__init__(name, layout)
-        self._load = lambda: as_utf8(load(), name, encoding)
+        self._load: Callable[[], bytes] = lambda: as_utf8(load(), name, encoding)
         content = as_utf8(content, name, encoding)
         stated = re.match(rb"sep=([!#-~\t])\n", content)  # a first line that is meant for Excel
         self._first_line = max(layout.first_line, 2 if stated else 1)

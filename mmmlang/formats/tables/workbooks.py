@@ -123,7 +123,7 @@ class _AllDigits(float):
 
 def workbook_bytes(columns: Columns) -> bytes:
     """Text is stored as text, so none of it is run as a formula."""
-    import xlsxwriter  # type: ignore[import-untyped]
+    import xlsxwriter
 
     _ROWS.check(size := max(map(len, columns.values())), _ELSEWHERE)
     _COLUMNS.check(len(columns), _ELSEWHERE)
