@@ -10,11 +10,10 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Ints, even_offsets, offsets_of
 from mmmlang.values.arguments import items, wrong
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.frames import plain_data as plain_data
 from mmmlang.values.shapes import BOTH_READINGS, Several, is_one_column
-from mmmlang.values.table import Groups
+from mmmlang.values.table import Groups, Ragged
 
 
 def one_column_in(data: Any) -> tuple[Column, Ints, bool] | None:

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from mmmlang.values.column import Column, labels_at
-from mmmlang.values.columnar.labelled import labelled
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.frames import library_of, pandas_index
 from mmmlang.values.operators import native
-from mmmlang.values.table import Groups, Table
+from mmmlang.values.table import Groups, Ragged, Table
+from mmmlang.values.tabular.labelled import labelled
 
 
 def row_labels(data: Any) -> Any:

@@ -12,12 +12,11 @@ from mmmlang.errors import MmmError, counted
 from mmmlang.ir.arrays import Array, Floats, even_offsets, offsets_of
 from mmmlang.runtime.sequences import Sequences, one_sequence
 from mmmlang.values.arguments import items, wrong
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.display import describe
 from mmmlang.values.frames import columnar_data, is_pandas_gap, plain_data
 from mmmlang.values.shapes import BOTH_READINGS, Steps, is_one_column, is_several
-from mmmlang.values.table import Groups
+from mmmlang.values.table import Groups, Ragged
 
 _MOST_COUNT = 1e15
 

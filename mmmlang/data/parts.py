@@ -25,11 +25,10 @@ from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.arguments import items, wrong
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.frames import plain_data
 from mmmlang.values.shapes import Several, Steps
-from mmmlang.values.table import Groups
+from mmmlang.values.table import Groups, Ragged
 
 _SHAPE = "give a record or table with a column for each part: {soprano: [...], bass: [...]}"
 

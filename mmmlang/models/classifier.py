@@ -171,6 +171,7 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
             return np.vstack([found for found, _ in Parsed(data).each(self.class_scores)]), False
         models = list(self.models.values())
         alphabet = getattr(models[0].ir, "alphabet", None)
+        data = plain_data(data)
         if isinstance(data, list) and alphabet is not None and _are_words_to_spell(data, alphabet):
             data = Several(map(list, data))
         scores = np.column_stack([model.scores(data, 0).log_likelihood for model in models])

@@ -11,7 +11,7 @@ from mmmlang.music.notes import Piece
 from mmmlang.pictures.charts import name_ticks
 from mmmlang.pictures.diagrams import label
 from mmmlang.pictures.figure import COLOURS, INK, Panel, colour, legend
-from mmmlang.values.columnar.labelled import names_of_rows
+from mmmlang.values.tabular.labelled import names_of_rows
 
 _WIDTH = 9.0
 _MOST_COLUMNS = 900  # more steps than this share a pixel

@@ -17,12 +17,12 @@ from mmmlang.pictures.diagrams import label
 from mmmlang.pictures.figure import COLOURS, Panel
 from mmmlang.values.arguments import is_number, items
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.labelled import Labelled, names_of_rows
 from mmmlang.values.display import describe
 from mmmlang.values.fields import HasFields
 from mmmlang.values.frames import plain_data
 from mmmlang.values.operators import native
 from mmmlang.values.table import Ranking, Table
+from mmmlang.values.tabular.labelled import Labelled, names_of_rows
 
 
 def roll_panels(music: Any) -> Iterator[Panel]:

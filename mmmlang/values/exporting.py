@@ -11,7 +11,7 @@ from mmmlang.errors import MmmError
 from mmmlang.formats.text import Unit, require_separator, steps_between
 from mmmlang.values.arguments import items, refuse_others, wrong
 from mmmlang.values.display import describe, show
-from mmmlang.values.fields import HasFields
+from mmmlang.values.fields import HasFields, ListLike
 from mmmlang.values.operators import native
 from mmmlang.values.results import Result
 from mmmlang.values.stream import Stream
@@ -33,7 +33,7 @@ def plain(value: Any) -> Any:
         columns = value.as_table().as_dict()
         rows = zip(*(map(plain, column) for column in columns.values()), strict=True)
         return [dict(zip(columns, row, strict=True)) for row in rows]
-    if isinstance(value, list | tuple | range | np.ndarray):
+    if isinstance(value, list | tuple | range | np.ndarray | ListLike):
         return list(map(plain, items(value, "value")))
     if isinstance(value, str | int):
         return value
@@ -97,7 +97,9 @@ def _json(value: Any) -> str:
 
 def as_text(value: Any, by: Unit | None, separator: str | None) -> str:
     """A line for each item of a list, and for anything else what `print` shows."""
-    if not isinstance(value := native(value), list | tuple | range | np.ndarray | Stream):
+    if not isinstance(
+        value := native(value), list | tuple | range | np.ndarray | ListLike | Stream
+    ):
         return show(value).removesuffix("\n") + "\n"
     if separator is not None:
         refuse_others({"by": by}, (), "text with a separator")

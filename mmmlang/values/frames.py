@@ -7,11 +7,10 @@ import numpy as np
 from mmmlang.ir.arrays import offsets_of
 from mmmlang.values.column import Column
 from mmmlang.values.columnar.cells import Coded, Numbers, Times
-from mmmlang.values.columnar.grouping import groups_at
 from mmmlang.values.columnar.ordering import grouped_rows, stable_order
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.shapes import Several
-from mmmlang.values.table import Groups, Table
+from mmmlang.values.table import Groups, Ragged, Table
+from mmmlang.values.tabular.grouping import groups_at
 
 
 def library_of(value: Any) -> str:

@@ -12,16 +12,15 @@ from mmmlang.values.arguments import items, whole
 from mmmlang.values.column import Column, Condition, is_condition
 from mmmlang.values.columnar.cells import plain_cell
 from mmmlang.values.columnar.itemwise import ARITHMETIC, COMPARISONS, texts_compared
-from mmmlang.values.columnar.labelled import Labelled, is_grid, labelled
-from mmmlang.values.columnar.ragged import Ragged
-from mmmlang.values.columnar.shaped import as_lists, by_item, goes_by_item
 from mmmlang.values.display import describe, literal, show
 from mmmlang.values.fields import HasFields
 from mmmlang.values.frames import columnar_data, is_foreign, pandas_index
 from mmmlang.values.plain import plain_value
 from mmmlang.values.shapes import Samples, Several, Steps, is_several
 from mmmlang.values.stream import Stream
-from mmmlang.values.table import Groups, Table
+from mmmlang.values.table import Groups, Ragged, Table
+from mmmlang.values.tabular.labelled import Labelled, is_grid, labelled
+from mmmlang.values.tabular.shaped import as_lists, by_item, goes_by_item
 
 _NUMBER = (int, float)
 _SINGLE = (str, int, float)
@@ -88,7 +87,14 @@ def _with_columns(table: Table, added: Any) -> Table:
 
 
 def _joins_groups(symbol: str, left: Any, right: Any) -> bool:
-    """A column of each group is a list of sequences, so + joins it to another."""
+    """A column of each group is a list of sequences, so + joins it to another.
+
+    Numbers from the same groups are added, as every other operator goes by item.
+    """
+    if isinstance(left, Ragged) and isinstance(right, Ragged):
+        are_numbers = left.column.is_numeric and right.column.is_numeric
+        if are_numbers and np.array_equal(left.offsets, right.offsets):
+            return False
     are_lists = all(isinstance(side, Ragged | list | Samples) for side in (left, right))
     return symbol == "+" and are_lists and Ragged in (type(left), type(right))
 

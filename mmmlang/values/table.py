@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,10 +15,10 @@ from mmmlang.values.columnar.cells import Rows
 from mmmlang.values.columnar.dataframes import table_frame
 from mmmlang.values.columnar.moments import starts_with_a_date
 from mmmlang.values.columnar.ordering import rows_of_runs
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.display import column_texts, describe, show
-from mmmlang.values.fields import HasFields, NoSuchField, properties_of
+from mmmlang.values.fields import HasFields, ListLike, NoSuchField, properties_of
 from mmmlang.values.record import Record
+from mmmlang.values.shapes import Several
 
 
 @runtime_checkable
@@ -176,6 +177,59 @@ class Ranking(Table):
     @property
     def best(self) -> Any:
         return self._best
+
+
+class Ragged(ListLike):
+    """A column of each group. Sequence i is `column[offsets[i]:offsets[i + 1]]`.
+
+    To a script each sequence is a column, and to Python a plain list.
+    """
+
+    has_sequences = True
+
+    def __init__(self, column: Column, offsets: Ints) -> None:
+        self.column, self.offsets = column, offsets
+
+    def tolist(self) -> list[Any]:
+        return Several(self.cut(self.column.tolist()))
+
+    def end_to_end(self) -> tuple[Column, Ints]:
+        return self.column, self.offsets
+
+    def cut(self, by_row: Any) -> Iterator[Any]:
+        return (by_row[first:last] for first, last in pairwise(self.offsets.tolist()))
+
+    def take(self, positions: Ints) -> "Ragged":
+        starts = self.offsets[positions]
+        rows, offsets = rows_of_runs(starts, self.offsets[positions + 1] - starts)
+        return Ragged(self.column.take(rows), offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def script_items(self) -> list[Any]:
+        return list(self.cut(self.column))
+
+    def column_at(self, position: int) -> Column:
+        position = range(len(self))[operator.index(position)]
+        return self.column.take(slice(self.offsets.item(position), self.offsets.item(position + 1)))
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return self.cut(self.column.tolist())
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return self.take(np.arange(*key.indices(len(self))))
+        return self.column_at(key).tolist()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | Ragged) and self.tolist() == list(other)
+
+    def __add__(self, other: Any) -> Any:
+        return Several([*self, *other]) if isinstance(other, list | Ragged) else NotImplemented
+
+    def __radd__(self, other: Any) -> Any:
+        return Several([*other, *self]) if isinstance(other, list) else NotImplemented
 
 
 class Groups(HasFields, Sequence[Table]):

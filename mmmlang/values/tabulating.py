@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from mmmlang.values.arguments import items, wrong
-from mmmlang.values.columnar.labelled import Labelled
 from mmmlang.values.containers import is_sequence
 from mmmlang.values.operators import native
 from mmmlang.values.stream import Stream
 from mmmlang.values.table import Groups, Table
+from mmmlang.values.tabular.labelled import Labelled
 
 
 def table_of_columns(columns: Mapping[Any, Any]) -> Table:

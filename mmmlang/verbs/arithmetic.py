@@ -13,13 +13,12 @@ from mmmlang.registry import verb
 from mmmlang.values.arguments import Whole, is_number, items, wrong
 from mmmlang.values.column import Column
 from mmmlang.values.columnar.cells import Numbers
-from mmmlang.values.columnar.labelled import Labelled
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.fields import ListLike
 from mmmlang.values.operators import native
 from mmmlang.values.results import Result
 from mmmlang.values.shapes import Several, is_several
-from mmmlang.values.table import Table
+from mmmlang.values.table import Ragged, Table
+from mmmlang.values.tabular.labelled import Labelled
 
 # Gives None where numpy's answer would not be exact. The numbers are then taken one at a time.
 OnArray = Callable[[Array], Array | None]

@@ -13,14 +13,13 @@ from mmmlang.ir.arrays import Ints
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Items, Whole, items, wrong
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import values_in
 from mmmlang.values.fields import ListLike
 from mmmlang.values.operators import native, truth
 from mmmlang.values.plain import plain_value
 from mmmlang.values.shapes import Several, is_several
 from mmmlang.values.stream import Stream
-from mmmlang.values.table import Groups, Table
+from mmmlang.values.table import Groups, Ragged, Table
 
 _LIST = (list, tuple, range, np.ndarray, ListLike, Groups)
 

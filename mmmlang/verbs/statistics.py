@@ -14,9 +14,9 @@ from mmmlang.values.arguments import Items, is_number, items, real, whole, wrong
 from mmmlang.values.column import Column
 from mmmlang.values.columnar.cells import Numbers
 from mmmlang.values.columnar.moments import agreed, by_verb, moments_in
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import values_in
 from mmmlang.values.operators import native
+from mmmlang.values.table import Ragged
 from mmmlang.verbs.arithmetic import column_with_gaps
 
 _LARGEST_WHOLE = 2**62  # past this, numpy's whole numbers could wrap around

@@ -1,7 +1,7 @@
 """Arranging data: tables, groups and splits."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, cast
+from typing import Annotated, Any, Literal, cast, get_args
 
 import numpy as np
 
@@ -12,16 +12,16 @@ from mmmlang.ir.arrays import Ints
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Fraction, Seed, Texts, items, refuse_others, wrong
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.grouping import group_codes, groups_of
-from mmmlang.values.columnar.merging import merged
 from mmmlang.values.columnar.ordering import grouped_rows
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.containers import is_sequence
 from mmmlang.values.operators import native
 from mmmlang.values.seeds import generator
 from mmmlang.values.shapes import Several, is_one_column, is_several
-from mmmlang.values.table import Groups, Table
+from mmmlang.values.table import Groups, Ragged, Table
+from mmmlang.values.tabular.grouping import group_codes, groups_of
+from mmmlang.values.tabular.merging import merged
 from mmmlang.values.tabulating import table_of, table_of_columns
+from mmmlang.verbs.texts import split_text
 
 
 @verb
@@ -109,8 +109,18 @@ def _members(labels: Column, name: str) -> list[Ints]:
     return np.split(rows, offsets[1:-1]) if len(rows) else []
 
 
+def _fraction_or_separator(value: Any, name: str) -> Any:
+    return value if isinstance(value, str) else get_args(Fraction)[1](value, name)
+
+
 @verb
-def split(data: Any, fraction: Fraction, *, seed: Seed | None = None, by: Any = None) -> list[Any]:
+def split(
+    data: Any,
+    fraction: Annotated[Any, _fraction_or_separator],
+    *,
+    seed: Seed | None = None,
+    by: Any = None,
+) -> list[Any]:
     """Two parts of the data, the first with `fraction` of it.
 
     Several sequences are dealt out at random. One sequence, or one table, is cut in two, since
@@ -118,9 +128,16 @@ def split(data: Any, fraction: Fraction, *, seed: Seed | None = None, by: Any = 
     alike; or the name of a column, whose groups are then dealt out whole. Photos are split class
     by class.
 
+    Given text in place of a fraction, it cuts a text, or each of several, at that separator.
+
     >>> split("abcde", 0.8)
     ["abcd", "e"]
+    >>> split("ad > mail > buy", " > ")
+    ["ad", "mail", "buy"]
     """
+    if isinstance(fraction, str):
+        refuse_others({"seed": seed, "by": by}, (), "splitting a text")
+        return split_text(data, fraction)
     if isinstance(data := native(data), Mapping):
         data = table_of_columns(data)
     elif isinstance(data, Photos):

@@ -10,11 +10,11 @@ from mmmlang.errors import MmmError
 from mmmlang.registry import uncollected, verb
 from mmmlang.values.arguments import Items, items, wrong
 from mmmlang.values.column import Column
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.display import show
 from mmmlang.values.fields import ListLike
 from mmmlang.values.operators import native
 from mmmlang.values.shapes import Several, is_several
+from mmmlang.values.table import Ragged
 
 _LIST = (list, tuple, np.ndarray, ListLike)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mmmlang as mmm
-from mmmlang.values.columnar.labelled import between_states
+from mmmlang.values.tabular.labelled import between_states
 
 MODEL = mmm.parse("hmm h { calm -> normal(0, 1)  wild -> normal(9, 1) }")
 DAYS = ["2024-03-01", "2024-03-04", "2024-03-05"]

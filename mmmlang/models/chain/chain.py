@@ -40,6 +40,7 @@ from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.fields import internal
 from mmmlang.values.seeds import generator
 from mmmlang.values.stream import Feed
+from mmmlang.values.tabular.labelled import between_states
 
 _COUNTED = Training(read_only(np.zeros(0)), converged=True)  # counting takes no iterations
 
@@ -82,9 +83,8 @@ class Chain(Weighted[ChainIR]):
         if self.ir.end is not None:  # nothing before an end symbol counts
             ended = np.logical_or.accumulate(contexts[:, ::-1] == self.ir.end, axis=1)[:, ::-1]
             contexts = np.where(ended, self.ir.end, contexts)
-        return read_only(
-            chain_scoring.chances_after(self.table, contexts, windows[:, -1]).reshape(shape)
-        )
+        chances = chain_scoring.chances_after(self.table, contexts, windows[:, -1])
+        return between_states(read_only(chances.reshape(shape)), self.ir.alphabet.values)
 
     @property
     def weights(self) -> Floats:

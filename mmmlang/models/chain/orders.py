@@ -13,6 +13,7 @@ from mmmlang.ir.values import number_in
 from mmmlang.models.model import Model, Weighted
 from mmmlang.models.requests import SampleOptions
 from mmmlang.values.arguments import amount, is_number, wrong
+from mmmlang.values.frames import plain_data
 from mmmlang.values.operators import native
 from mmmlang.values.stream import Stream
 
@@ -24,7 +25,7 @@ class Orders:
         self._highest = highest
         self._driver: Model | None = None
         self.cycle: Floats = np.zeros(0)  # empty when a model gives the orders
-        if isinstance(order := native(order), Model):
+        if isinstance(order := plain_data(native(order)), Model):
             self._driver = order
             self._by_value = {value: self._value_as_order(value) for value in _values_of(order)}
         elif isinstance(order, list | tuple | range | np.ndarray) and len(order):

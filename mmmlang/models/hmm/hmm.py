@@ -39,6 +39,7 @@ from mmmlang.values.frames import plain_data
 from mmmlang.values.record import Record
 from mmmlang.values.seeds import generator
 from mmmlang.values.stream import Feed
+from mmmlang.values.tabular.labelled import between_states
 
 
 @holds("hmm")
@@ -69,7 +70,7 @@ class Hmm(Hidden[HmmIR]):
         """From (rows) x to (columns)."""
         states = len(self.ir.states)
         limits.DENSE.check(states**2)
-        return read_only(self.dynamics.matrix[:states, :states])
+        return between_states(read_only(self.dynamics.matrix[:states, :states]), self.states)
 
     @property
     def emissions(self) -> Any:

@@ -6,11 +6,11 @@ import numpy as np
 
 from mmmlang.errors import MmmError
 from mmmlang.values.column import Column, itemwise
-from mmmlang.values.columnar.labelled import is_grid
-from mmmlang.values.columnar.ragged import Ragged
 from mmmlang.values.display import describe
 from mmmlang.values.fields import ListLike
 from mmmlang.values.shapes import Several, is_several
+from mmmlang.values.table import Ragged
+from mmmlang.values.tabular.labelled import is_grid
 
 
 def as_lists(value: Any) -> Any:

@@ -1,0 +1,1 @@
+"""What is built on tables: groups, merges and labelled arrays."""
