@@ -74,6 +74,7 @@ from mmmlang.verbs.shaping import sequences as sequences
 from mmmlang.verbs.shaping import steps as steps
 from mmmlang.verbs.showing import help_ as help
 from mmmlang.verbs.showing import print_ as print
+from mmmlang.verbs.showing import source as source
 from mmmlang.verbs.sorting import dates as dates
 from mmmlang.verbs.sorting import sort as sort
 from mmmlang.verbs.statistics import argmax as argmax
@@ -177,6 +178,7 @@ __all__ = [
     "sequences",
     "sin",
     "sort",
+    "source",
     "split",
     "sqrt",
     "stationary",

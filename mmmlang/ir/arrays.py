@@ -22,6 +22,11 @@ class Node:
     """Gives a dataclass equality by content, arrays included."""
 
     stored_as: ClassVar[str]  # its name in a model file, if one may hold it
+    printed_exactly: ClassVar[tuple[str, ...]] = ()  # fields that are settings, and never rounded
+
+    def scale_of(self, field: str) -> Floats | None:
+        """What differences in that field matter, if not just a share of its size: a mean's sd."""
+        return None
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(

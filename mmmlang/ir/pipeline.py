@@ -37,6 +37,7 @@ class CallIR(Node):
 @dataclass(frozen=True, eq=False)
 class PipelineIR(ModelIR):
     scores_sequences = False
+    printed_exactly = ("parameters", "stages")
 
     parameters: tuple[tuple[str, Any], ...]
     stages: tuple[CallIR, ...]
@@ -75,6 +76,7 @@ class RecogniserIR(ModelIR):
     """A fitted pipeline. Each stage that learns has some arrays, or classifiers, or both."""
 
     scores_sequences = False
+    printed_exactly = ("learned",)  # which is not printed at all
 
     pipeline: PipelineIR
     labels: Alphabet

@@ -21,6 +21,7 @@ from mmmlang.verbs.probability import score as score
 from mmmlang.verbs.probability import stationary as stationary
 from mmmlang.verbs.sampling import sample as sample
 from mmmlang.verbs.sampling import stream as stream
+from mmmlang.verbs.showing import source as source
 
 class VerbMethods(HasFields):
     classify = classify
@@ -36,6 +37,7 @@ class VerbMethods(HasFields):
     sample = sample
     save = save
     score = score
+    source = source
     stationary = stationary
     stream = stream
     sweep = sweep

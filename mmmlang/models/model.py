@@ -156,8 +156,14 @@ class Weighted(Model, Generic[IR]):
     def __hash__(self) -> int:
         return hash(type(self))
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return self.ir.source()
+
+    def __repr__(self) -> str:
+        """Source too, but with only the digits that matter."""
+        from mmmlang.ir.rounding import readable
+
+        return readable(self.ir).source()
 
     def _repr_html_(self) -> str:
         from mmmlang.values.html import source_html

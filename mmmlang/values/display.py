@@ -38,6 +38,8 @@ def literal(value: Any) -> str:
             return f"[{', '.join(map(literal, value))}]"
         case Mapping():
             return "{" + ", ".join(f"{_key(k)}: {literal(v)}" for k, v in value.items()) + "}"
+        case HasFields(is_source=True):
+            return repr(value)  # where `str` would give every digit
     return str(value)
 
 

@@ -1,5 +1,6 @@
 """Showing values, and help."""
 
+from mmmlang.models.model import Model
 import textwrap
 from typing import Any
 
@@ -61,3 +62,18 @@ def _entry(name: str) -> manual.Entry:
 
 def _filled(text: str, width: int) -> str:
     return textwrap.fill(text, width, initial_indent="  ", subsequent_indent="  ")
+
+
+@verb
+def source(model: Model) -> str:
+    """A model's source with every digit, which `parse` reads back as an equal model.
+
+    `print` shows only the digits that matter, about four.
+
+    >>> m = parse("[a b] :{a=0.123456789|b=1}")
+    >>> print(m)
+    a{a}b{b}:{a=0.1235|b=1}
+    >>> source(m)
+    "a{a}b{b}:{a=0.123456789|b=1}"
+    """
+    return str(model)
