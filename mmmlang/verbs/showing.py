@@ -1,11 +1,11 @@
 """Showing values, and help."""
 
-from mmmlang.models.model import Model
 import textwrap
 from typing import Any
 
 from mmmlang import manual
 from mmmlang.errors import MmmError, did_you_mean
+from mmmlang.models.model import Model
 from mmmlang.registry import all_verbs, verb
 from mmmlang.values.display import show
 from mmmlang.values.terminal import Terminal
