@@ -14,7 +14,7 @@ from mmmlang.errors import MmmError
 from mmmlang.formats.files import require_files
 from mmmlang.gestures.photos import Photo
 from mmmlang.gestures.signatures import enter_stages
-from mmmlang.gestures.stages.stage import Training, stages, unmasked
+from mmmlang.gestures.stages.stage import Background, Training, stages, unmasked
 from mmmlang.ir.arrays import Array, Ints
 from mmmlang.ir.pipeline import Step
 from mmmlang.limits import Limit
@@ -28,6 +28,8 @@ enter_stages()  # here, since a worker imports nothing else of the language
 
 FEATURES = Limit(1_000_000_000, "numbers in the features of a pipeline")
 
+NOBODY = -1  # the owner of a copy that shows only background
+
 _BATCH = 4  # photos in a job
 
 Steps: TypeAlias = tuple[Step, ...]
@@ -35,7 +37,7 @@ Steps: TypeAlias = tuple[Step, ...]
 
 class Features(NamedTuple):
     values: Array  # a row for each photo that showed a hand, or for each of its copies
-    owners: Ints  # the photo that each row came from
+    owners: Ints  # the photo that each row came from, or NOBODY
     seconds: float  # what they took, counting any stages shared with other pipelines
 
 
@@ -73,16 +75,20 @@ class _Branch:
         self.rows.append(row.astype(np.float32, copy=False))
         self.owners.append(owner)
 
-    def take(self, results: Iterable[Any], owner: int, seed: int, class_size: int) -> None:
+    def take(self, results: Iterable[Any], source: int, seed: int, class_size: int) -> None:
         began = time.perf_counter()
         for result in results:
             self.seconds += time.perf_counter() - began
+            owner = source
+            if isinstance(result, Background):
+                result, owner = result.value, NOBODY
             if self.rows is not None:
                 self.keep(result, owner)
             for step, branch in self.next.items():
                 training = None
                 if class_size and stages[step.name].copies:
-                    training = Training(np.random.default_rng([seed, owner]), class_size)
+                    rng = np.random.default_rng([seed, max(owner, 0)])
+                    training = Training(rng, class_size)
                 branch.take(results_of(step, result, training), owner, seed, class_size)
             began = time.perf_counter()
 

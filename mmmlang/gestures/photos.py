@@ -1,8 +1,9 @@
 """Photos as users hold them. A file is read only when a pipeline needs it."""
 
 import os
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,12 @@ from mmmlang.ir.arrays import Array
 from mmmlang.values.arguments import FilePath, check_for, items, wrong
 from mmmlang.values.fields import HasFields
 from mmmlang.values.table import Table
+
+_CHECKED_FOR_BGR = 8  # of the photos that got no label
+_BGR_HINT = (
+    "no hand was found, but there is one if red and blue are swapped; "
+    "if the picture comes from OpenCV, give images(frame, bgr=True) in its place"
+)
 
 
 class Photo(HasFields):
@@ -93,6 +100,24 @@ def photos_of(data: Any) -> tuple[Photos, bool]:
             map(_photo, data if isinstance(data, np.ndarray) else items(data, "data"))
         ), False
     return Photos([_photo(data)]), True
+
+
+def warn_of_bgr(
+    photos: Sequence[Photo], scores: Array, score: Callable[[Sequence[Photo]], Array]
+) -> None:
+    """Warns if an array that got no label would get one with red and blue swapped."""
+    for at in np.flatnonzero(scores.max(axis=1) == -np.inf)[:_CHECKED_FOR_BGR]:
+        if photos[at].path is None:
+            swapped = photos[at].pixels[..., ::-1]
+            is_likely = _share_of_skin(swapped) > 0.005 + _share_of_skin(photos[at].pixels)
+            if is_likely and score([Photo(np.ascontiguousarray(swapped))]).max() > -np.inf:
+                warnings.warn(_BGR_HINT, stacklevel=1)
+                return
+
+
+def _share_of_skin(rgb: Array) -> float:
+    red, green, blue = np.moveaxis(rgb[::8, ::8], 2, 0).astype(np.int16)
+    return float(np.mean((red > green + 10) & (green > blue)))
 
 
 def _path(value: Any) -> Path:

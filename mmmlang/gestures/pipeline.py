@@ -9,8 +9,17 @@ from typing import Any
 import numpy as np
 
 from mmmlang.errors import MmmError
-from mmmlang.gestures.features import Features, Steps, features_of, front_of, odd_size, results_of
-from mmmlang.gestures.photos import Photo, Photos, photos_of
+from mmmlang.gestures.features import (
+    NOBODY,
+    Features,
+    Steps,
+    features_of,
+    front_of,
+    odd_size,
+    results_of,
+)
+from mmmlang.gestures.photos import Photo, Photos, photos_of, warn_of_bgr
+from mmmlang.gestures.searching import search_in
 from mmmlang.gestures.stages.learning import Lesson, learners
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
@@ -94,6 +103,10 @@ def _taught(
     if step.learns:
         symbols = dict(steps[-2].settings).get("clusters", 0)
         lesson = Lesson(values, codes[owners], labels, np.random.default_rng(seed), symbols)
+        if (empty := owners == NOBODY).any():
+            lesson = lesson._replace(
+                features=values[~empty], codes=lesson.codes[~empty], background=values[empty]
+            )
         learned = learners[step.name](**dict(step.settings)).learn(lesson)
         # As a file gives them back. BLAS rounds differently on another layout.
         learned = tuple(
@@ -121,7 +134,8 @@ class Course:
         fronts = [front_of(steps_of(pipeline)) for pipeline in pipelines]
         self.features = features_of(fronts, photos, self._codes, self._seed)
         for front in fronts:
-            self._require_hands(self._codes[self.features[front].owners])
+            owners = self.features[front].owners
+            self._require_hands(self._codes[owners[owners != NOBODY]])
         self._learned: dict[Steps, tuple[Any, ...]] = {}
         self._learn_all([steps_of(pipeline) for pipeline in pipelines])
 
@@ -130,6 +144,8 @@ class Course:
         front = front_of(steps)
         values, owners, _ = self.features[front]
         learned = tuple(self._learned.get(steps[: end + 1], ()) for end in range(len(steps)))
+        if search := search_in(steps, learned):
+            learned = search.reviewed(self._photos, self._codes)
         skipped = self._photos.pick(np.setdiff1d(np.arange(len(self._photos)), owners).tolist())
         ir = RecogniserIR(pipeline, self.labels, values.shape[1:], learned)
         return Recogniser(ir, skipped, self.features[steps].seconds)
@@ -172,6 +188,7 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         super().__init__(ir)
         self.label_alphabet: Alphabet = ir.labels
         self._skipped, self._seconds = skipped, seconds
+        self._search = search_in(steps_of(ir.pipeline), ir.learned)
 
     @property
     def labels(self) -> list[Value]:
@@ -200,8 +217,14 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
 
     def class_scores(self, data: Any) -> tuple[Floats, bool]:
         photos, single = photos_of(data)
-        known = features_of([front_of(steps_of(self.ir.pipeline))], photos)
-        return self.continued(photos, known), single
+        scores = self._scores(photos)
+        warn_of_bgr(photos, scores, self._scores)
+        return scores, single
+
+    def _scores(self, photos: Sequence[Photo]) -> Floats:
+        if self._search:
+            return self._search.scores(photos)
+        return self.continued(photos, features_of([front_of(steps_of(self.ir.pipeline))], photos))
 
     def continued(self, photos: Sequence[Photo], known: dict[Steps, Features]) -> Array:
         """The scores, from the features that are `known` already. It adds the later ones."""

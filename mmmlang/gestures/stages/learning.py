@@ -23,6 +23,7 @@ class Lesson(NamedTuple):
     labels: Alphabet
     rng: "np.random.Generator"
     symbols: int  # how many there are, if the features are symbols
+    background: Array | None = None  # the features of copies that show no gesture
 
 
 learners: dict[str, Callable[..., "Learner"]] = {}
@@ -111,8 +112,12 @@ class Lda(Learner):
     def learn(self, lesson: Lesson) -> tuple[Any, ...]:
         size = lesson.features.shape[-1] * (2 * self.context + 1)
         limits.DENSE.check(10 * size**2, "pool the vectors, as in rows(steps=16, cells=8)")
-        scans = lesson.features.swapaxes(0, 1)
-        return (np.stack([self._projection(scan, lesson.codes, size) for scan in scans]),)
+        features, codes = lesson.features, lesson.codes
+        if lesson.background is not None:  # one more class to tell apart
+            features = np.concatenate([features, lesson.background])
+            codes = np.concatenate([codes, np.full(len(lesson.background), -1)])
+        scans = features.swapaxes(0, 1)
+        return (np.stack([self._projection(scan, codes, size) for scan in scans]),)
 
     def _projection(self, scan: Array, codes: Ints, size: int) -> Array:
         from scipy import linalg

@@ -66,6 +66,12 @@ class Training(NamedTuple):
     class_size: int
 
 
+class Background(NamedTuple):
+    """A copy that shows no gesture. A stage that makes copies may yield these among the others."""
+
+    value: Any
+
+
 class Stage(NamedTuple):
     function: Callable[..., Any]
     takes: tuple[str, ...]
