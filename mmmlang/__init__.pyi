@@ -67,6 +67,9 @@ from mmmlang.verbs.probability import reach as reach
 from mmmlang.verbs.probability import score as score
 from mmmlang.verbs.probability import stationary as stationary
 from mmmlang.verbs.reading import read as read
+from mmmlang.verbs.reports import forecast as forecast
+from mmmlang.verbs.reports import residuals as residuals
+from mmmlang.verbs.reports import summary as summary
 from mmmlang.verbs.sampling import blend as blend
 from mmmlang.verbs.sampling import sample as sample
 from mmmlang.verbs.sampling import stream as stream
@@ -135,6 +138,7 @@ __all__ = [
     "fit",
     "flatten",
     "floor",
+    "forecast",
     "from_matrix",
     "from_prob",
     "group",
@@ -169,6 +173,7 @@ __all__ = [
     "reach",
     "read",
     "replace",
+    "residuals",
     "reverse",
     "round",
     "run",
@@ -186,6 +191,7 @@ __all__ = [
     "steps",
     "stream",
     "sum",
+    "summary",
     "sweep",
     "synthetic_hands",
     "table",

@@ -31,7 +31,11 @@ class Comparison(Ranking):
         winner = _winner(scored, by)
         super().__init__(columns, winner.model if winner else None)
         self._by = by
-        self._notes = [f"not fitted: {c.title}: {c.refusal}" for c in candidates if c.refusal]
+        self._notes = [
+            f"not fitted{'' if c.model is None else ' to a fold'}: {c.title}: {c.refusal}"
+            for c in candidates
+            if c.refusal
+        ]
         self._notes.append(_verdict(winner, scored, by))
 
     @property
@@ -71,7 +75,7 @@ def _winner(scored: Sequence[Candidate], by: str) -> Candidate | None:
     highest = max(_merit(each, by) for each in scored)
     if highest == -math.inf:
         return None
-    least = highest - (MARGIN if by == "evidence" else 0.0)
+    least = highest - (MARGIN if by in ("evidence", "held_out") else 0.0)
     close = (each for each in scored if _merit(each, by) >= least)
     return min(close, key=lambda each: (each.measures["parameters"], -_merit(each, by)))
 

@@ -19,6 +19,9 @@ from mmmlang.verbs.probability import next_ as next
 from mmmlang.verbs.probability import reach as reach
 from mmmlang.verbs.probability import score as score
 from mmmlang.verbs.probability import stationary as stationary
+from mmmlang.verbs.reports import forecast as forecast
+from mmmlang.verbs.reports import residuals as residuals
+from mmmlang.verbs.reports import summary as summary
 from mmmlang.verbs.sampling import sample as sample
 from mmmlang.verbs.sampling import stream as stream
 from mmmlang.verbs.showing import source as source
@@ -29,17 +32,20 @@ class VerbMethods(HasFields):
     entropy = entropy
     evaluate = evaluate
     fit = fit
+    forecast = forecast
     influence = influence
     next = next
     posterior = posterior
     predict = predict
     reach = reach
+    residuals = residuals
     sample = sample
     save = save
     score = score
     source = source
     stationary = stationary
     stream = stream
+    summary = summary
     sweep = sweep
     trace = trace
     trellis = trellis

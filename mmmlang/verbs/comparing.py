@@ -1,12 +1,14 @@
 """Choosing between models."""
 
-from typing import Any, Literal
+import math
+from typing import Annotated, Any, Literal
 
 from mmmlang.errors import MmmError
 from mmmlang.models.comparison import Candidate, Comparison, criteria
 from mmmlang.models.model import Model, Weighted
 from mmmlang.registry import verb
-from mmmlang.values.arguments import Count, Items, Seed, wrong
+from mmmlang.values.arguments import Count, Items, Seed, whole, wrong
+from mmmlang.values.shapes import Several
 from mmmlang.verbs.fitting import fit
 from mmmlang.verbs.reading import as_data
 
@@ -18,7 +20,8 @@ def compare(
     *,
     skip: Count = 0,
     seed: Seed | None = None,
-    by: Literal["evidence", "bic", "aic", "log_likelihood"] | None = None,
+    folds: Annotated[int, whole(2)] | None = None,
+    by: Literal["evidence", "bic", "aic", "log_likelihood", "held_out"] | None = None,
     parameters: Literal["free", "nonzero"] = "free",
 ) -> Comparison:
     """A table of how well each model explains the same steps, with the winner as `.best`.
@@ -27,7 +30,8 @@ def compare(
     By default that is `evidence`, how well a model predicts steps before it has learned them; or
     `bic`, if all the models are hidden. For models that were fitted to other data, use
     "log_likelihood". `parameters="nonzero"` counts only weights above zero, as Berchtold and
-    Raftery do.
+    Raftery do. `folds=5` adds `held_out`, which then decides: the log-likelihood of each fifth of
+    the data under a fit to the rest.
 
     >>> compare([chain(order=k) for k in range(4)], "aab" * 20).best.order
     2
@@ -35,9 +39,13 @@ def compare(
     from mmmlang.models.evidence import Scored, evidence_of
     from mmmlang.models.parameters import parameters_of
 
+    if by == "held_out" and folds is None:
+        raise MmmError('by="held_out" needs folds=', hint="try folds=5")
     outcomes = _each_fitted(models, data, skip, seed)
     fitted = [each for each in outcomes if isinstance(each, Weighted)]
-    by = by or ("bic" if all(model.is_hidden for model in fitted) else "evidence")
+    usual = "bic" if all(model.is_hidden for model in fitted) else "evidence"
+    has_evidence = (by or usual) == "evidence" or (by, usual) == ("held_out", "evidence")
+    deciding = by or ("held_out" if folds else usual)
     candidates, steps = [], None
     for given, model in zip(models, outcomes, strict=True):
         if isinstance(model, MmmError):
@@ -48,11 +56,14 @@ def compare(
         steps = _same_steps(int(scores.count_steps().sum()), steps)
         likelihood = float(scores.log_likelihood.sum())
         measures = criteria(likelihood, parameters_of(model, parameters == "nonzero"), steps)
-        if by == "evidence":
-            measures[by] = evidence_of(model, Scored(own_data, skip, likelihood, steps))
+        if has_evidence:
+            measures["evidence"] = evidence_of(model, Scored(own_data, skip, likelihood, steps))
+        refusal = ""
+        if folds:
+            measures["held_out"], refusal = _held_out(given, model, own_data, folds, skip, seed)
         title = model.title() if given is model else _title(given, model)
-        candidates.append(Candidate(title, model, measures))
-    return Comparison(candidates, by)
+        candidates.append(Candidate(title, model, measures, refusal))
+    return Comparison(candidates, deciding)
 
 
 def _each_fitted(
@@ -78,6 +89,24 @@ def _each_fitted(
     if len(refusals) == len(outcomes):
         raise refusals[0]
     return outcomes
+
+
+def _held_out(
+    given: Model, fitted: Weighted[Any], data: Any, folds: int, skip: int, seed: int | None
+) -> tuple[float, str]:
+    """The score, or if a hidden model is too much for some fold, the reason why."""
+    from mmmlang.models.reports.folds import folds_of, refitting_of
+
+    (learner, options), total = refitting_of(fitted, given), 0.0
+    for learned, scored in folds_of(fitted, data, folds, skip, seed):
+        try:
+            model = fit(learner, Several(learned), skip=skip, seed=seed, **options)
+        except MmmError as error:
+            if not fitted.is_hidden:
+                raise
+            return -math.inf, error.message
+        total += sum(float(model.comparable_scores(*each).log_likelihood.sum()) for each in scored)
+    return total, ""
 
 
 def _same_steps(steps: int, earlier: int | None) -> int:

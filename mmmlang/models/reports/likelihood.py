@@ -1,13 +1,17 @@
 """What `summary` asks of a kind of model. Each kind answers in a file of this name."""
 
 from collections.abc import Sequence
-from functools import singledispatch
+from functools import cached_property, singledispatch
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints
+from mmmlang.ir.rules import NOTHING, Rules
 from mmmlang.models.kinds import import_from_each_kind
+from mmmlang.values.arguments import refuse_others
+from mmmlang.values.display import show
 
 Range = Literal["real", "positive", "unit", "angle", "stay", "shares"]  # a stay is at least 1
 
@@ -24,6 +28,7 @@ class Block(NamedTuple):
     range: Range
     rows: Ints | None = None  # shares `rows[i]:rows[i + 1]` add up to 1; by default all do
     note: str = ""  # FIXED or UNIDENTIFIED, where that is known without looking at the data
+    group: str = ""  # blocks of one group are drawn on one scale
 
 
 class Study(NamedTuple):
@@ -34,6 +39,12 @@ class Study(NamedTuple):
     labels: Any = None
     states: Any = None
     fixed: Any = None
+    is_cluster: bool = False  # the model is one of a mixture, and has a start of its own
+
+    def allow(self, noun: str, *names: str) -> None:
+        """Refuses the options other than these, which would be ignored."""
+        given = self._asdict() | {"skip": self.skip or None}
+        refuse_others(given, ("data", "is_cluster", *names), noun)
 
 
 class Likelihood:
@@ -72,13 +83,44 @@ class Likelihood:
         """The values that are fitted to one simulated copy of the data, with states matched."""
         raise NotImplementedError
 
+    def pieces(self) -> "Sequence[tuple[str, Likelihood, Ints | slice]]":
+        """Parts that are estimated apart: a prefix for their names, and the sequences of each."""
+        return [("", self, slice(None))]
+
     def counts(self, weights: Floats) -> Floats | None:
         """How often each value was used, if all are shares that are estimated by counting."""
         return None
 
+    @cached_property
+    def unsmoothed(self) -> Floats:
+        """With `counts`: the values that counting alone gave."""
+        return self.values
+
+    def derived_slopes(self) -> Floats:
+        """With `counts`: the slope of each derived number (rows) along each value."""
+        return np.zeros((0, len(self.values)))
+
     def information(self, weights: Floats) -> Floats | None:
         """Minus the second derivatives, if there is a quicker way than by differences."""
         return None
+
+
+def names_of(alphabet: Alphabet) -> Sequence[str]:
+    """The names that were chosen for the symbols, or else their values as the data has them."""
+    were_made_up = alphabet.names == Alphabet(alphabet.values).names
+    texts = list(map(show, alphabet.values))
+    return texts if were_made_up and len(set(texts)) == len(texts) else alphabet.names
+
+
+def key_names(rules: Rules, names: Sequence[str]) -> list[str]:
+    """Each rule's key, as in source but without its last colon."""
+    patterns = [
+        ("-" if pattern.symbols else "*") * pattern.negated
+        + "|".join(names[s] for s in pattern.symbols)
+        for pattern in reversed(rules.patterns)
+    ]
+    by_code = [*names, *patterns, ""]  # negative codes index this from its end
+    return [":".join(by_code[c] for c in key if c != NOTHING) for key in rules.keys.tolist()]
 
 
 def values_of(blocks: Sequence[Block]) -> Floats:
