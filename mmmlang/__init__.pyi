@@ -66,6 +66,7 @@ from mmmlang.verbs.probability import next_ as next
 from mmmlang.verbs.probability import reach as reach
 from mmmlang.verbs.probability import score as score
 from mmmlang.verbs.probability import stationary as stationary
+from mmmlang.verbs.rates import rates as rates
 from mmmlang.verbs.reading import read as read
 from mmmlang.verbs.reports import forecast as forecast
 from mmmlang.verbs.reports import residuals as residuals
@@ -170,6 +171,7 @@ __all__ = [
     "print",
     "quantile",
     "range",
+    "rates",
     "reach",
     "read",
     "replace",

@@ -13,7 +13,7 @@ Items = Sequence[tree.Literal | tree.Name]
 def final_symbols(body: Body, names: Names, end: int | None) -> tuple[int, ...]:
     if (listed := body.listed("final")) is None:
         return ()
-    (final,) = _among(listed[0], [names])
+    (final,) = symbols_among(listed[0], [names])
     if end in final:
         raise MmmError("the end symbol cannot also be final", listed[1])
     return final
@@ -24,7 +24,7 @@ def final_by_part(body: Body, parts: Mapping[str, Names]) -> list[tuple[int, ...
     written = body.written_option("final")
     if not isinstance(written, tree.Operation) or written.operator != "record":
         listed = body.listed("final")
-        return _among(listed[0] if listed else [], list(parts.values()))
+        return symbols_among(listed[0] if listed else [], list(parts.values()))
     names = {name.casefold(): name for name in parts}
     final: dict[str, tuple[int, ...]] = {}
     for key, value in zip(written.operands[::2], written.operands[1::2], strict=True):
@@ -33,11 +33,11 @@ def final_by_part(body: Body, parts: Mapping[str, Names]) -> list[tuple[int, ...
             raise MmmError(f"no part named {name!r}", key.span, one_of(name, list(parts)))
         if part in final:
             raise MmmError(f"final names part {part!r} twice", key.span)
-        (final[part],) = _among(literal_items(value, "final"), [parts[part]])
+        (final[part],) = symbols_among(literal_items(value, "final"), [parts[part]])
     return [final.get(name, ()) for name in parts]
 
 
-def _among(items: Items, alphabets: Sequence[Names]) -> list[tuple[int, ...]]:
+def symbols_among(items: Items, alphabets: Sequence[Names]) -> list[tuple[int, ...]]:
     final: list[set[int]] = [set() for _ in alphabets]
     for item in items:
         found = [_symbol(item, names) for names in alphabets]

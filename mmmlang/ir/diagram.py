@@ -24,3 +24,9 @@ class Diagram:
     start: Floats | None = None  # by row
     notes: Sequence[str] = ()  # by row: what a state emits
     usage: Floats | None = None  # by row: how much evidence it has, where that is known
+    rates: Floats | None = None  # by edge: written in place of `chance`, which then sets widths
+
+    @property
+    def amounts(self) -> Floats:
+        """The number that is written on each edge."""
+        return self.chance if self.rates is None else self.rates

@@ -29,6 +29,8 @@ def holds(kind: str) -> Callable[[Kind], Kind]:
 def model_of(ir: ModelIR) -> Any:
     if ir.kind not in _holders:
         all_verbs()  # each kind comes in with the verb that makes it
+    if ir.kind not in _holders:
+        import_from_each_kind(ir.kind)  # or, to keep start-up short, from a file of its name
     return _holders[ir.kind](ir)
 
 

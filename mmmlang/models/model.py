@@ -12,7 +12,14 @@ from mmmlang.ir.arrays import Array
 from mmmlang.ir.models import ModelIR
 from mmmlang.models.methods import VerbMethods
 from mmmlang.models.parameters import parameters_of
-from mmmlang.models.requests import Arrival, FitOptions, SampleOptions, Scores, Training
+from mmmlang.models.requests import (
+    Arrival,
+    FitOptions,
+    SampleOptions,
+    Scores,
+    TimedArrival,
+    Training,
+)
 from mmmlang.registry import all_verbs, model_verbs
 from mmmlang.values.arguments import refuse_others
 from mmmlang.values.display import literal
@@ -72,6 +79,10 @@ class Model(VerbMethods):
     def next_chances(self, history: Any) -> dict[Any, Any]:
         raise self.cannot("next")
 
+    def chances_in(self, history: Any, time: float) -> dict[Any, Any]:
+        hint = "it moves in whole steps; rates() makes a chain in continuous time"
+        raise MmmError(f"time= does not apply to {self.noun}", hint=hint)
+
     def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         raise self.cannot("sample")
 
@@ -84,14 +95,14 @@ class Model(VerbMethods):
 
         return long_run_shares(self, after)
 
-    def arriving(self, target: Any, avoid: Any, after: Any) -> Arrival:
+    def arriving(self, target: Any, avoid: Any, after: Any) -> Arrival | TimedArrival:
         from mmmlang.models.long_run import arrival
 
         return arrival(self, target, avoid, after)
 
-    def plot(self, path: Any = None, **options: Any) -> None:
+    def plot(self, path: Any = None, **options: Any) -> Any:
         """The verb `plot`, which takes much else besides models."""
-        all_verbs()["plot"].function(self, path, **options)
+        return all_verbs()["plot"].function(self, path, **options)
 
     def cannot(self, verb: str) -> MmmError:
         return MmmError(f"{verb}() does not apply to {self.noun}")
@@ -115,6 +126,9 @@ class Untrained(Model):
     def cannot(self, verb: str) -> MmmError:
         hint = f"fit it first, and use what fit returns: {self} |> fit(data)"
         return MmmError(f"{verb}() needs a model with weights, and {self} has none yet", hint=hint)
+
+    def chances_in(self, history: Any, time: float) -> dict[Any, Any]:
+        raise self.cannot("next")
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and repr(other) == repr(self)

@@ -21,6 +21,7 @@ class FitOptions:
     skip: int = 0
     smooth: Smoothing | None = None
     symbols: Any = None
+    weights: Floats | None = None  # by sequence
     # Counting has no use for these, but one call must be able to fit any of a list of models.
     iterations: int | None = None
     tolerance: float | None = None
@@ -75,3 +76,9 @@ class Training(Result):
 class Arrival(Result):
     probability: float
     steps: float
+
+
+@dataclass(frozen=True, repr=False)
+class TimedArrival(Result):
+    probability: float
+    time: float

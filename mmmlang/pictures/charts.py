@@ -25,13 +25,13 @@ def heat_map(diagram: Diagram) -> Panel:
     shown = np.isin(diagram.row, rows) & np.isin(diagram.column, columns)
     cells = np.zeros((len(rows), len(columns)))
     places = rows.searchsorted(diagram.row[shown]), columns.searchsorted(diagram.column[shown])
-    cells[places] = diagram.chance[shown]
+    cells[places] = diagram.amounts[shown]
     down, across = (
         name if len(kept) == len(every) else f"{name}: the {len(kept)} most used of {len(every):,}"
         for name, kept, every in zip(diagram.axes, (rows, columns), (usage, flow), strict=True)
     )
     names = [diagram.rows[i] for i in rows], [diagram.columns[i] for i in columns]
-    return grid(cells, *names, (down, across), diagram.title)
+    return grid(cells, *names, (down, across), diagram.title, diagram.rates is None)
 
 
 def usage_of(diagram: Diagram) -> Floats:
@@ -56,6 +56,7 @@ def grid(
     columns: Sequence[str],
     axes_names: tuple[str, str],
     title: str,
+    may_be_chances: bool = True,
 ) -> Panel:
     """A small grid has its numbers written in it, and a large one a colour scale."""
     written = max(cells.shape) <= 12
@@ -65,7 +66,7 @@ def grid(
     turned = longest_column > width / min(len(columns), MOST_NAMES)
     finite = cells[np.isfinite(cells)]
     low, high = min(finite.min(initial=0), 0), finite.max(initial=0) or 1
-    chances = cells.dtype.kind == "f" and low == 0 and high <= 1
+    chances = may_be_chances and cells.dtype.kind == "f" and low == 0 and high <= 1
 
     def draw(axes: Any) -> None:
         from matplotlib.colors import PowerNorm

@@ -9,6 +9,7 @@ from mmmlang.ir.diagram import Diagram
 from mmmlang.limits import Limit
 from mmmlang.models.model import Model
 from mmmlang.pictures.diagrams import diagrams_of, stages_of
+from mmmlang.pictures.results import import_all_pictures
 
 ARROWS = Limit(100_000, "arrows in a Graphviz file")
 
@@ -24,6 +25,7 @@ def dot_of(model: Model) -> str:
         boxes = "".join(f"  {i} [label={_quoted(stage)}]\n" for i, stage in enumerate(stages))
         path = " -> ".join(map(str, range(len(stages))))
         return f"digraph {{\n  node [fontname=Helvetica shape=box]\n{boxes}  {path}\n}}\n"
+    import_all_pictures()
     diagrams = list(diagrams_of(model, "write"))
     ARROWS.check(sum(len(each.chance) for each in diagrams), "plot() draws a heat map at any size")
     lines = [
@@ -46,19 +48,20 @@ def _cluster(diagram: Diagram, own: str) -> Iterator[str]:
     if diagram.start is not None:
         yield f"{own}start [shape=point fillcolor=black]"
         for row in diagram.start.nonzero()[0].tolist():
-            yield f"{own}start -> {own}{row} [{_weight(diagram.start[row])} style=dashed]"
+            share = diagram.start[row]
+            yield f"{own}start -> {own}{row} [{_weight(share, share)} style=dashed]"
     if diagram.target is None:
         for column in sorted(set(diagram.column.tolist())):
             yield f"{own}to{column} [label={_quoted(diagram.columns[column])} shape=box]"
         heads = [f"to{column}" for column in diagram.column]
     else:
         heads = list(map(str, diagram.target))
-    for row, head, chance in zip(diagram.row, heads, diagram.chance, strict=True):
-        yield f"{own}{row} -> {own}{head} [{_weight(chance)}]"
+    for edge, (row, head) in enumerate(zip(diagram.row, heads, strict=True)):
+        yield f"{own}{row} -> {own}{head} [{_weight(diagram.chance[edge], diagram.amounts[edge])}]"
 
 
-def _weight(chance: float) -> str:
-    return f'label="{chance:.3g}" penwidth={0.5 + 2.5 * chance:.2f}'
+def _weight(chance: float, amount: float) -> str:
+    return f'label="{amount:.3g}" penwidth={0.5 + 2.5 * chance:.2f}'
 
 
 def _quoted(*lines: str) -> str:

@@ -36,6 +36,7 @@ def _most_used(diagram: Diagram) -> Diagram:
         kept.searchsorted(diagram.target[inside]),
         None if diagram.start is None else diagram.start[kept],
         [diagram.notes[row] for row in kept if diagram.notes],
+        rates=None if diagram.rates is None else diagram.rates[inside],
     )
 
 
@@ -79,6 +80,7 @@ def state_diagram(diagram: Diagram) -> Panel:
             taken.append(spot := _clearest(curve, others, taken))
             box = {"fc": "white", "ec": "none", "pad": 0.8}
             text = f"{chance:.2f}".rstrip("0").rstrip(".")
+            text = text if diagram.rates is None else f"{diagram.rates[shown][index]:.3g}"
             axes.text(spot.real, spot.imag, text, ha="center", va="center", size=8, bbox=box)
         if not shown.all():
             note = f"arrows below {_FAINTEST} are left out"

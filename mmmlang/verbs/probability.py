@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from mmmlang.data.weights import Weights, weighted
 from mmmlang.errors import MmmError
 from mmmlang.models.interfaces import HasHiddenStates
 from mmmlang.models.model import Model
-from mmmlang.models.requests import Arrival
+from mmmlang.models.requests import Arrival, TimedArrival
 from mmmlang.registry import verb
-from mmmlang.values.arguments import Count, real, refuse_others
+from mmmlang.values.arguments import Amount, Count, real, refuse_others
 from mmmlang.values.record import Record
 from mmmlang.verbs.reading import as_data
 
@@ -18,16 +19,20 @@ Base = Annotated[float, real("a number above 1", above=1)]
 
 
 @verb
-def next_(model: Model, history: Any = None, *, order: Any = None) -> Record:
+def next_(
+    model: Model, history: Any = None, *, order: Any = None, time: Amount | None = None
+) -> Record:
     """The probability of each value coming next; by part, for a factorial model.
 
     Poisson emissions give every count that is at all likely. Normal ones give the `mean` and
-    `variance` of the next observation.
+    `variance` of the next observation. A chain in continuous time gives the state that is entered
+    next, or with `time`, the state after that long.
 
     >>> parse("[a b] :{a=3|b=1} a:{b=1}") |> next(["a"], order=0.5)
     {a: 0.375, b: 0.625}
     """
-    return Record(model.at_order(order).next_chances(history))
+    model = model.at_order(order)
+    return Record(model.next_chances(history) if time is None else model.chances_in(history, time))
 
 
 @verb
@@ -39,12 +44,14 @@ def score(
     each: bool = False,
     order: Any = None,
     states: Any = None,
+    weights: Weights | None = None,
 ) -> Any:
     """The natural log-likelihood of the data, or with `each=true`, of each sequence.
 
     `skip` conditions on the first steps of each sequence. Missing observations are summed over.
     Impossible data scores -inf. With `states`, the known hidden states (none where unknown) are
-    scored jointly with the data. `data` may be a folder, as in `fit`.
+    scored jointly with the data. `data` may be a folder, and `weights` multiplies
+    each sequence's score, as in `fit`.
 
     >>> parse("[a b] :{a=1|b=1}") |> score("ab") |> exp()
     0.25
@@ -54,6 +61,7 @@ def score(
     else:
         refuse_others({"states": states}, (), model.noun)
         scores = model.at_order(order).all_scores(as_data(model, data), skip).log_likelihood
+    scores = weighted(scores, weights)
     return scores if each else float(scores.sum())
 
 
@@ -98,12 +106,13 @@ def stationary(model: Model, *, after: Any = None, order: Any = None) -> Record:
 @verb
 def reach(
     model: Model, target: Any, *, avoid: Any = None, after: Any = None, order: Any = None
-) -> Arrival:
+) -> Arrival | TimedArrival:
     """The `.probability` of arriving at `target`, and the mean `.steps` given that it arrives.
 
     `target` is a value or a hidden state, or a list of them. Only steps still to come count, and
     reaching the end symbol first is not arriving. Nor is passing anything in `avoid` first. A
-    factorial model takes both by part, as in `{soprano: 72, bass: [48, 60]}`.
+    factorial model takes both by part, as in `{soprano: 72, bass: [48, 60]}`. A chain in
+    continuous time gives a mean `.time` in place of steps.
 
     >>> parse("[a b] a:{a=3|b=1}") |> reach("b", after=["a"])
     {probability: 1, steps: 4}

@@ -6,14 +6,14 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from mmmlang.errors import MmmError
-from mmmlang.ir.arrays import Ints, offsets_of
+from mmmlang.ir.arrays import Floats, Ints, offsets_of
 from mmmlang.runtime.execution import workers
 from mmmlang.runtime.sequences import Impossible, Sequences
 
@@ -32,6 +32,7 @@ class Shard:
     data: Sequences
     origins: Origins = ()
     known: Ints | None = None  # the hidden state at each step, or -1
+    weights: Floats | None = None  # how much each sequence counts, if not once
 
     @property
     def steps(self) -> int:
@@ -59,6 +60,7 @@ class Shard:
             Sequences(steps[rows], offsets[first : last + 1] - rows.start),
             tuple((own - first, name) for own, name in origins),
             self.known if self.known is None else self.known[rows],
+            self.weights if self.weights is None else self.weights[first:last],
         )
 
 
@@ -68,6 +70,7 @@ class _Scratch:
     def __init__(self, shard: Shard, folder: Any, name: int) -> None:
         self._folder, self._origins, self.steps = folder, shard.origins, shard.steps
         self._path = Path(folder.name, f"{name}.npy")
+        self._weights = shard.weights
         self._arrays = 2 if shard.known is None else 3
         with self._path.open("wb") as file:
             for array in (*shard.data, shard.known)[: self._arrays]:
@@ -79,7 +82,9 @@ class _Scratch:
     def opened(self) -> Shard:
         with self._path.open("rb") as file:
             steps, offsets, *known = (np.load(file) for _ in range(self._arrays))
-        return Shard(Sequences(steps, offsets), self._origins, *known)
+        return Shard(
+            Sequences(steps, offsets), self._origins, next(iter(known), None), self._weights
+        )
 
 
 def _on_disk(shards: Iterable[Shard]) -> list[Shard | _Scratch]:
@@ -126,7 +131,7 @@ class Shards:
 
     def column(self, part: int) -> "Shards":
         return Shards(
-            Shard(s.data._replace(steps=s.data.steps[:, part].copy()), s.origins) for s in self
+            replace(s, data=s.data._replace(steps=s.data.steps[:, part].copy())) for s in self
         )
 
     @functools.cached_property

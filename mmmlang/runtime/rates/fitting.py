@@ -70,6 +70,18 @@ class Surface:
         weighted = slopes * self.weights
         return Point(vector, float(logs @ self.weights), weighted.sum(axis=1), weighted @ slopes.T)
 
+    def start(self, given: Floats | None, may_replace: bool) -> Point:
+        """The given coefficients, unless they are worse than a guess, as in the wrong units."""
+        own = [] if given is None else [self.at(self.vector_of(self._lifted(given)))]
+        guesses = [self.at(self.crude())] if may_replace or not own else []
+        return max([*own, *guesses], key=lambda point: point.height)
+
+    def _lifted(self, coefficients: Floats) -> Floats:
+        """A rate of 0 has no slope in its log, so it is given one move in all the data."""
+        once = np.log(self.weights.min() / self.exposures()[self.moves.sources])
+        logs = np.where(np.isfinite(coefficients[:, 0]), coefficients[:, 0], once)
+        return np.column_stack([logs, coefficients[:, 1:]])
+
     def crude(self) -> Floats:
         """A start that takes each change to be one move, made as the interval ended."""
         states, (sources, targets, _) = len(self.moves.exact), self.moves
