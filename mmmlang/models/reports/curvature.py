@@ -13,7 +13,7 @@ from mmmlang.models.reports.likelihood import Likelihood
 
 _STEP = 1e-3  # of a difference, in standard errors
 _WEAK = 1e-2  # a direction with less curvature than this share of its coordinates' is examined
-_FLAT = 0.25  # a fall in the log-likelihood at two errors out, where 2 is expected
+_FLAT = 0.5  # a fall in the log-likelihood at two errors out, where 2 is expected
 
 
 class Curvature(NamedTuple):
