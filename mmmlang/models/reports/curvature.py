@@ -13,6 +13,7 @@ from mmmlang.models.reports.likelihood import Likelihood
 
 _STEP = 1e-3  # of a difference, in standard errors
 _WEAK = 1e-2  # a direction with less curvature than this share of its coordinates' is examined
+_FAR = 50  # how far a flat move is followed, in errors of one coordinate alone
 _FLAT = 0.5  # a fall in the log-likelihood at two errors out, where 2 is expected
 
 
@@ -20,7 +21,7 @@ class Curvature(NamedTuple):
     """Each matrix has a row for each coordinate, and a move in each column."""
 
     errors: Floats  # independent moves of one standard error: the covariance is errors @ errors.T
-    flat: Floats  # moves that the data cannot tell from staying
+    flat: Floats  # long moves that the data can hardly tell from staying
     steps: Floats  # by coordinate: a move that is small enough for a difference
     at_boundary: Flags  # by coordinate: the likelihood rises all the way to the end of its range
     gain: float  # roughly how much higher the log-likelihood is at its maximum
@@ -93,7 +94,12 @@ def curvature_of(likelihood: Likelihood, weights: Floats, coordinates: Coordinat
         weak = _measured(surface, errors, flat, strengths[~is_strong])
         is_real = np.array([_is_parabola(surface, move) for move in weak.T])
         errors, flat = np.hstack([errors, weak[:, is_real]]), weak[:, ~is_real]
-        flat = flat / np.linalg.norm(flat / sizes[:, None], axis=0)
+        rooms = [max(coordinates.room(move), coordinates.room(-move)) for move in flat.T]
+        flat = flat * np.minimum(_FAR / np.linalg.norm(flat / sizes[:, None], axis=0), rooms).clip(
+            0, 1
+        )
+    else:
+        flat = flat * _FAR
 
     is_level |= _is_unbounded(surface, errors)
     peak = layout.values[moved] + errors @ (slopes @ errors)
@@ -101,7 +107,7 @@ def curvature_of(likelihood: Likelihood, weights: Floats, coordinates: Coordinat
     pushes = np.maximum(np.abs(slopes[at_boundary]) * gaps[at_boundary] - 1, 0)
     return Curvature(
         errors,
-        np.hstack([flat, np.diag(sizes)[:, is_level]]),
+        np.hstack([flat, np.diag(sizes * _FAR)[:, is_level]]),
         np.minimum(sizes, natural) * _STEP,
         at_boundary | (peak < layout.lowest[moved]) | (peak > layout.highest[moved]),
         float(climbs.sum() + pushes.sum()),

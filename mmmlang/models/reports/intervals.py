@@ -20,7 +20,6 @@ from mmmlang.models.reports.likelihood import (
 )
 
 FREE_PARAMETERS = Limit(2_000, "free parameters for errors from the curvature")
-_TOUCHED = 0.02  # of a number's own spread: a flat move that changes it more leaves it unknown
 
 
 class Uncertainty(NamedTuple):
@@ -54,7 +53,7 @@ def _require_fitted(gain: float, free: int) -> None:
     """Refuses estimates that the data rejects, by a likelihood ratio far past chance."""
     if 2 * gain > free + 5 * math.sqrt(2 * free) + 10:
         hint = (
-            "fit it to this data first, with smooth=0 if it was heavily smoothed, and give "
+            "fit it to this data first, without heavy smooth= or shrink=, and give "
             "summary() the skip=, weights=, states= and fixed= that fit() had. "
             "summary(model) gives the estimates alone"
         )
@@ -76,14 +75,13 @@ def _propagated(
     slopes = np.vstack([coordinates.change(np.eye(len(moves))), np.nan_to_num(derived)])
     errors = np.linalg.norm(slopes @ curvature.errors, axis=1)
 
-    is_inner = ~curvature.at_boundary
-    sizes = np.linalg.norm(slopes[:, is_inner] * curvature.steps[is_inner], axis=1) * 1e3
+    unknown = np.linalg.norm(slopes @ curvature.flat, axis=1)
     notes = np.full(len(errors), "", object)
-    notes[sizes == 0] = FIXED
-    notes[(sizes == 0) & slopes.any(axis=1)] = BOUNDARY
-    notes[np.linalg.norm(slopes @ curvature.flat, axis=1) > _TOUCHED * sizes + 1e-12] = UNIDENTIFIED
+    notes[~slopes[:, ~curvature.at_boundary].any(axis=1)] = BOUNDARY
+    notes[~slopes.any(axis=1)] = FIXED
+    notes[unknown > errors] = UNIDENTIFIED
     notes[coordinates.moved[curvature.at_boundary]] = BOUNDARY
-    return errors, notes
+    return np.hypot(errors, unknown), notes
 
 
 def _from_counts(
