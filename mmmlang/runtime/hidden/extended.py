@@ -155,6 +155,7 @@ def backward(
     table: Floats,
     index: Ints,
     offsets: Ints,
+    weights: Floats,
     alpha: Floats,
     powers: Floats,
     levels: Floats,
@@ -162,6 +163,7 @@ def backward(
 ) -> None:
     """Turns `alpha` into posteriors, and adds to the `flows` along each link unless that is empty.
 
+    Both are multiplied by the sequence's weight.
     Given `levels`, it fills those, `alpha` and `powers` with beta instead.
     """
     size, width = size_of(shape), width_of(shape, table)
@@ -197,7 +199,7 @@ def backward(
                 levels[step] = level
             else:
                 for j in range(0, width, size):
-                    weight = 1 / sum_of(sums) * load(shape, alpha, step, j)
+                    weight = weights[sequence] / sum_of(sums) * load(shape, alpha, step, j)
                     store(alpha, step, j, weight * load(shape, beta, 0, j))
                     if len(flows) and step < last:
                         _flowing(shape, outgoing, j // size, weight, terms, flows)

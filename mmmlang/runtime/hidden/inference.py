@@ -4,7 +4,7 @@ import itertools
 import math
 import threading
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,16 +12,18 @@ from mmmlang import limits
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.runtime.em import total_of
 from mmmlang.runtime.emissions.emitter import BATCH_CELLS, Emitter
-from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.execution.side_by_side import (
     WORTH_SHARING,
     Work,
     side_by_side,
 )
-from mmmlang.runtime.hidden import scaled, viterbi
-from mmmlang.runtime.hidden.passes import Batch, Passes
+from mmmlang.runtime.hidden import scaled
+from mmmlang.runtime.hidden.batches import Batch, Recursions
+from mmmlang.runtime.hidden.passes import Passes
+from mmmlang.runtime.hidden.segments.passes import SegmentPasses
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
+from mmmlang.runtime.transitions.motion import Motion
 from mmmlang.runtime.transitions.products import TOGETHER
 
 Result = TypeVar("Result")
@@ -31,11 +33,11 @@ _spare = threading.local()
 
 
 class Counts(NamedTuple):
-    """Expected counts: of first states, along each edge, and the emitter's statistics."""
+    """Expected counts: of first states, of moves, and the emitter's statistics."""
 
     log_likelihood: float
     start: Floats
-    flows: Floats
+    flows: Any  # see `Recursions`
     emitted: Floats
 
 
@@ -45,31 +47,31 @@ def seconds_per_step(states: int, transitions: int) -> float:
 
 
 class Inference:
-    """`known` gives the state at each step of `data`, or -1."""
+    """`known` gives the state at each step of `data`, or -1. `weights` are by sequence."""
 
     def __init__(
-        self, dynamics: Dynamics, emitter: Emitter, data: Sequences, known: Ints | None = None
+        self,
+        dynamics: Dynamics | Motion,
+        emitter: Emitter,
+        data: Sequences,
+        known: Ints | None = None,
+        weights: Floats | None = None,
     ) -> None:
         self._dynamics, self._emitter, self._data = dynamics, emitter, data
-        self._passes = Passes(dynamics, emitter, data, known)
+        self._passes: Recursions = (
+            Passes(dynamics, emitter, data, known, weights)
+            if isinstance(dynamics, Dynamics)
+            else SegmentPasses(dynamics, emitter, data, known, weights)
+        )
 
     def scores(self) -> Floats:
-        """The log-likelihood of each sequence, in memory that does not grow with its length."""
+        """The log-likelihood of each sequence."""
         scores = np.empty(len(self._data.offsets) - 1)
-
-        def work(batch: Batch) -> None:
-            if len(batch.offsets) == 2 and len(batch.steps) > 2 * self._passes.batch_steps:
-                scores[batch.sequences] = self._passes.in_pieces(batch, self._dynamics.log_start)[0]
-            else:
-                self._passes.forward(
-                    batch, np.empty((1, self._dynamics.width)), scores[batch.sequences]
-                )
-
-        self._each_batch(work)
+        self._each_batch(lambda batch: self._passes.score(batch, scores[batch.sequences]))
         return scores
 
-    def predicted(self) -> tuple[float, Floats]:
-        """The score of the one sequence, and log P(state at the step after it)."""
+    def predicted(self) -> tuple[float, Any]:
+        """The score of the one sequence, and what lies ahead of it: see `Recursions`."""
         score, ahead, impossible = self._passes.in_pieces(self._whole(), self._dynamics.log_start)
         if impossible >= 0:
             raise self._data.impossible(impossible)
@@ -105,42 +107,36 @@ class Inference:
 
     def path_counts(self) -> Counts:
         """Counts along the best paths, with their log P(path, data) as the score."""
-        dynamics = self._dynamics
-        cells = dynamics.sources * dynamics.states + dynamics.targets
 
         def work(batch: Batch) -> Counts:
             path, scores = np.empty(len(batch.steps), np.int64), np.empty(len(batch.offsets) - 1)
             self._passes.best_path(batch, path, scores)
-            inner = np.flatnonzero(Sequences(path, batch.offsets).after_skip(1))
-            edges = np.searchsorted(cells, path[inner - 1] * dynamics.states + path[inner])
-            shares = np.zeros_like(self._passes.new_trellis(batch))
-            shares[np.arange(len(path)), path] = 1.0
-            return self._counts(
-                batch, scores.sum(), np.bincount(edges, None, len(cells)) + 0.0, shares
-            )
+            shares, weights = self._passes.new_trellis(batch), self._passes.weights_of(batch)
+            shares[:] = 0.0
+            shares[np.arange(len(path)), path] = weights.repeat(np.diff(batch.offsets))
+            flows = self._passes.flows_along(batch, path)
+            return self._counts(batch, (scores * weights).sum(), flows, shares)
 
         return self._summed(work)
 
     def several_paths(self, count: int) -> tuple[list[Ints], list[Floats]]:
         """For each sequence, up to `count` paths, best first, and their log P(path, data)."""
         self.best_paths()  # names the step where the data is impossible
-        dynamics, (table, index) = self._dynamics, self._passes.evidence(self._whole())
+        dynamics, (steps, offsets) = self._dynamics, self._data
 
-        def work(rows: Ints) -> tuple[Ints, Floats]:
-            most = min(count, dynamics.states ** min(len(rows), 64))
-            limits.TRELLIS.check(len(rows) * dynamics.width * most, "ask for fewer paths")
-            paths, scores = np.empty((most, len(rows)), np.int64), np.zeros(most)
-            if len(rows):
-                kernel = fast(viterbi.best_paths, len(rows) * most * len(dynamics.chances) * 6)
-                kernel(dynamics.incoming, dynamics.log_start, table, rows, paths, scores)
+        def work(number: int) -> tuple[Ints, Floats]:
+            batch = self._batch(number, number + 1)
+            most = min(count, dynamics.states ** min(len(batch.steps), 64))
+            limits.TRELLIS.check(len(batch.steps) * dynamics.width * most, "ask for fewer paths")
+            paths, scores = self._passes.best_paths(batch, most)
             return paths[scores > -np.inf], scores[scores > -np.inf]
 
-        seconds = 2e-9 * len(index) * min(count, limits.TRELLIS.most) * len(dynamics.chances)
-        found = list(side_by_side(Work.IN_PLACE, work, self._data.cut(index), seconds))
+        seconds = 2e-9 * len(steps) * min(count, limits.TRELLIS.most) * dynamics.cost
+        found = list(side_by_side(Work.IN_PLACE, work, range(len(offsets) - 1), seconds))
         return [paths for paths, _ in found], [joints for _, joints in found]
 
-    def one_step(self, log_start: Floats) -> tuple[float, Floats, Floats]:
-        return self._passes.one_step(log_start)
+    def one_step(self, ahead: Any) -> tuple[float, Floats, Any]:
+        return self._passes.one_step(ahead)
 
     def trellis(self) -> tuple[Floats, Floats, Floats]:
         return self._passes.trellis(self._whole())
@@ -150,14 +146,19 @@ class Inference:
             *self._data, slice(0, len(self._data.steps)), slice(0, len(self._data.offsets) - 1)
         )
 
+    def _batch(self, first: int, last: int) -> Batch:
+        steps, offsets = self._data
+        rows = slice(int(offsets[first]), int(offsets[last]))
+        return Batch(steps[rows], offsets[first : last + 1] - rows.start, rows, slice(first, last))
+
     def _each_batch(self, work: Callable[[Batch], Result]) -> list[Result]:
         steps, offsets = self._data
-        seconds = len(steps) * seconds_per_step(self._dynamics.width, len(self._dynamics.chances))
+        seconds = len(steps) * seconds_per_step(self._dynamics.width, self._dynamics.cost)
         is_small = len(steps) <= self._passes.batch_steps and seconds < WORTH_SHARING
         if is_small or len(offsets) == 2:
             return list(side_by_side(Work.IN_PLACE, work, [self._whole()], seconds))
         size, sequences = self._passes.batch_steps, len(offsets) - 1
-        if in_step := self._dynamics.is_dense and self._dynamics.width > 16:
+        if in_step := self._passes.takes_lanes:
             size = max(size, min(scaled.LANES * len(steps) // sequences, 8 * size))
         count = 2 * math.ceil(len(steps) / size / 2)  # even, to end together
         marks = offsets.searchsorted([at * len(steps) // count for at in range(1, count)]).tolist()
@@ -166,18 +167,13 @@ class Inference:
         if in_step and sequences >= TOGETHER * count:
             marks = [min(mark + TOGETHER // 2, sequences) // TOGETHER * TOGETHER for mark in marks]
         cuts = sorted({0, sequences, *marks, *long, *(mark - 1 for mark in long)})
-        batches = []
-        for first, last in itertools.pairwise(cuts):
-            rows = slice(int(offsets[first]), int(offsets[last]))
-            batches.append(
-                Batch(steps[rows], offsets[first : last + 1] - rows.start, rows, slice(first, last))
-            )
+        batches = list(itertools.starmap(self._batch, itertools.pairwise(cuts)))
         return list(side_by_side(Work.IN_PLACE, work, batches, seconds))
 
     def _summed(self, work: Callable[[Batch], Counts]) -> Counts:
         return total_of(self._each_batch(work))
 
-    def _counts(self, batch: Batch, score: float, flows: Floats, shares: Floats) -> Counts:
+    def _counts(self, batch: Batch, score: float, flows: Any, shares: Floats) -> Counts:
         firsts = batch.offsets[:-1][batch.offsets[1:] > batch.offsets[:-1]]
         start = np.einsum("ij->j", shares.take(firsts, axis=0))[: self._dynamics.states]
         return Counts(float(score), start, flows, self._emitter.statistics(batch.steps, shares))

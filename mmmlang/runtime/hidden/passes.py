@@ -6,22 +6,16 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.errors import MmmError
-from mmmlang.ir.arrays import Array, Floats, Ints
-from mmmlang.runtime.emissions.emitter import BATCH_CELLS, Emitter, Evidence, Scaled, scale_rows
+from mmmlang.ir.arrays import Floats, Ints
+from mmmlang.runtime.emissions.emitter import Emitter, Evidence, Scaled, scale_rows
 from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.hidden import extended, scaled, viterbi
+from mmmlang.runtime.hidden.batches import Batch, Recursions
 from mmmlang.runtime.sequences import Sequences, one_sequence
 from mmmlang.runtime.transitions.dynamics import NO_ROWS, Dynamics, Edges
 
 _IN_ORDER = np.zeros(0, np.int64)
 _NO_EDGES = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
-
-
-class Batch(NamedTuple):
-    steps: Array
-    offsets: Ints
-    rows: slice  # of the whole data's steps
-    sequences: slice
 
 
 class Forward(NamedTuple):
@@ -34,29 +28,22 @@ class Forward(NamedTuple):
     impossible: int = -1  # the first such step
 
 
-class Passes:
-    """`known` gives the state at each step of `data`, or -1."""
+class Passes(Recursions):
+    """For plain first-order moves. An `ahead` is the log prediction, and `flows` are by edge."""
 
     def __init__(
-        self, dynamics: Dynamics, emitter: Emitter, data: Sequences, known: Ints | None
+        self,
+        dynamics: Dynamics,
+        emitter: Emitter,
+        data: Sequences,
+        known: Ints | None,
+        weights: Floats | None,
     ) -> None:
-        self._dynamics, self._emitter, self._data, self._known = dynamics, emitter, data, known
-        self.batch_steps = max(BATCH_CELLS // dynamics.width, 2048)
-
-    def new_trellis(self, batch: Batch) -> Floats:
-        limits.TRELLIS.check(len(batch.steps) * self._dynamics.states, "cut it into several")
-        return np.empty((len(batch.steps), self._dynamics.width))
+        super().__init__(dynamics.states, emitter, data, known, weights)
+        self._dynamics, self.takes_lanes = dynamics, dynamics.is_dense and dynamics.width > 16
 
     def _operations(self, batch: Batch) -> float:
         return len(batch.steps) * (3 * len(self._dynamics.chances) + 12 * self._dynamics.width + 20)
-
-    def evidence(self, batch: Batch) -> Evidence:
-        evidence = self._emitter.evidence(batch.steps)
-        if self._known is None:
-            return evidence
-        known, table = self._known[batch.rows, None], evidence.table[evidence.rows]
-        table[: len(known)][(known >= 0) & (known != np.arange(table.shape[1]))] = -np.inf
-        return Evidence(table, np.arange(len(table)))
 
     def _scaled(self, batch: Batch) -> Scaled:
         if self._known is None:
@@ -97,12 +84,17 @@ class Passes:
     ) -> None:
         shape, links = self._dynamics.shape, self._dynamics.links_out
         kernel = fast(extended.backward, 3 * self._operations(batch))
-        table, rows = done.evidence.table, done.evidence.rows
+        seen = done.evidence.table, done.evidence.rows, batch.offsets, self.weights_of(batch)
         with np.errstate(all="ignore"):
-            kernel(shape, links, table, rows, batch.offsets, alpha, done.powers, levels, flows)
+            kernel(shape, links, *seen, alpha, done.powers, levels, flows)
+
+    def score(self, batch: Batch, scores: Floats) -> None:
+        if len(scores) == 1 and len(batch.steps) > 2 * self.batch_steps:
+            scores[:] = self.in_pieces(batch, self._dynamics.log_start)[0]
+        else:
+            self.forward(batch, np.empty((1, self.width)), scores)
 
     def in_pieces(self, batch: Batch, ahead: Floats) -> tuple[float, Floats, int]:
-        """The score, the log prediction and the first impossible step of one sequence."""
         score, alpha, part = 0.0, np.empty((1, self._dynamics.width)), np.empty(1)
         size = 2 * self.batch_steps - 1  # with the extra step, emissions for two threads
         for first in range(0, len(batch.steps), size):
@@ -123,12 +115,11 @@ class Passes:
     def smooth(
         self, batch: Batch, shares: Floats, future: bool, counting: bool
     ) -> tuple[float, Floats]:
-        """Fills `shares` with posteriors. Returns the score and, if counting, the flow by edge."""
         dynamics, scores = self._dynamics, np.zeros(len(batch.offsets) - 1)
         flows = np.zeros(len(dynamics.chances) if counting else 0)
         if not len(shares):
             return 0.0, flows
-        done = self.forward(batch, shares, scores)
+        done, weights = self.forward(batch, shares, scores), self.weights_of(batch)
         if done.impossible >= 0:
             raise self._data.impossible(done.impossible)
         if not future:
@@ -138,8 +129,9 @@ class Passes:
             pairs = np.zeros(dynamics.matrix.shape) if counting else NO_ROWS
             (table, _, index), panels = done.evidence, dynamics.backward_panels
             fast(scaled.backward, self._operations(batch))(
-                dynamics.shape, panels, table, index, batch.offsets, done.order, shares, pairs
-            )
+                dynamics.shape, panels, table, index, batch.offsets, done.order,
+                weights[done.order], shares, pairs,
+            )  # fmt: skip
             if counting:
                 flows = pairs[dynamics.sources, dynamics.targets] * dynamics.chances
         else:
@@ -147,7 +139,7 @@ class Passes:
             self._extended_back(batch, shares, done, by_link, np.zeros(0))
             if counting:
                 flows = by_link.take(dynamics.links_out.places)
-        return float(scores.sum()), flows
+        return float(np.add.reduce(scores * weights)), flows
 
     def best_path(self, batch: Batch, path: Ints, scores: Floats, deltas: Floats = NO_ROWS) -> None:
         dynamics = self._dynamics
@@ -168,11 +160,25 @@ class Passes:
                 self.forward(batch, np.empty((1, dynamics.width)), scores).impossible
             )
 
-    def one_step(self, log_start: Floats) -> tuple[float, Floats, Floats]:
-        """For data of one step: its score, the posterior, and the log prediction after it."""
-        alpha, score = np.empty((2, len(log_start))), np.empty(1)
+    def best_paths(self, batch: Batch, count: int) -> tuple[Ints, Floats]:
+        dynamics, (table, rows) = self._dynamics, self.evidence(batch)
+        paths, scores = np.empty((count, len(rows)), np.int64), np.zeros(count)
+        if len(rows):
+            kernel = fast(viterbi.best_paths, paths.size * len(dynamics.chances) * 6)
+            kernel(dynamics.incoming, dynamics.log_start, table, rows, paths, scores)
+        return paths, scores
+
+    def flows_along(self, batch: Batch, path: Ints) -> Floats:
+        dynamics, paths = self._dynamics, Sequences(path, batch.offsets)
+        cells = dynamics.sources * self.states + dynamics.targets
+        inner = np.flatnonzero(paths.after_skip(1))
+        edges = np.searchsorted(cells, path[inner - 1] * self.states + path[inner])
+        return np.bincount(edges, self.weights_of(batch).repeat(paths.lengths)[inner], len(cells))
+
+    def one_step(self, ahead: Floats) -> tuple[float, Floats, Floats]:
+        alpha, score = np.empty((2, len(ahead))), np.empty(1)
         steps = one_sequence(self._emitter.with_one_missing(self._data.steps))
-        done = self._extended(Batch(*steps, slice(0, 2), slice(0, 1)), alpha, score, log_start)
+        done = self._extended(Batch(*steps, slice(0, 2), slice(0, 1)), alpha, score, ahead)
         if done.impossible >= 0:
             raise MmmError("this observation is impossible after those before it")
         logs = extended.logs_of(alpha, done.powers)
@@ -180,7 +186,6 @@ class Passes:
         return float(score[0]), np.exp(logs[0, : self._dynamics.states]), logs[1]
 
     def trellis(self, batch: Batch) -> tuple[Floats, Floats, Floats]:
-        """Log alpha, beta and delta of the one sequence."""
         score, real = np.empty(1), slice(self._dynamics.states)
         mantissas, delta = self.new_trellis(batch), self.new_trellis(batch)
         self.best_path(batch, np.empty(len(delta), np.int64), score, delta)

@@ -130,10 +130,14 @@ def backward(
     index: Ints,
     offsets: Ints,
     order: Ints,
+    weights: Floats,
     alpha: Floats,
     pairs: Floats,
 ) -> None:
-    """Turns `alpha` into posteriors. A non-empty `pairs` gains pair posteriors / transitions."""
+    """Turns `alpha` into posteriors. A non-empty `pairs` gains pair posteriors / transitions.
+
+    Both are multiplied by the sequence's weight. The `weights` are in the given `order`.
+    """
     fixed, size, width = len(shape) > 1, size_of(shape), width_of(shape, table)
     most = 1 if fixed else LANES
     beta, later = scratch(shape, most, width), scratch(shape, most, width)
@@ -158,7 +162,7 @@ def backward(
                 step, sums = bounds[lane, 1] - 1 - t, filled(shape, 0.0)
                 for j in range(0, width, size):
                     sums = sums + load(shape, alpha, step, j) * load(shape, beta, lane, j)
-                scale = 1 / sum_of(sums)
+                scale = weights[np.uint64(group + lane)] / sum_of(sums)
                 if counting and t > 0 and fixed:
                     right = scale * load(shape, later, 0, 0)
                     for i in range(width):

@@ -41,6 +41,7 @@ class Dynamics:
         self.states = len(start)
         self.width = width_for(self.states)
         self.shape = shape_for(self.width)
+        self.cost = len(chances)  # how many moves one pass weighs at each step
         self.is_dense = self.width <= 16 or len(chances) * 8 >= self.states**2
 
     @cached_property
