@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import mmmlang as mmm
 from mmmlang.runtime.execution import jit
-from mmmlang.runtime.hidden import passes
+from mmmlang.runtime.hidden import batches
 
 hmmlearn = pytest.importorskip("hmmlearn.hmm")
 
@@ -16,7 +16,7 @@ hmmlearn = pytest.importorskip("hmmlearn.hmm")
 def compiled(monkeypatch):
     monkeypatch.setattr(jit, "PATIENCE", -1.0)
     monkeypatch.setattr(jit, "PATIENCE_ONCE_STARTED", -1.0)
-    monkeypatch.setattr(passes, "BATCH_CELLS", 1 << 14)  # so that modest data makes several
+    monkeypatch.setattr(batches, "BATCH_CELLS", 1 << 14)  # so that modest data makes several
 
 
 def peer_of(model):
