@@ -1,1 +1,1 @@
-"""Voices and notes, MIDI files and sound."""
+"""Voices and notes, in files, as sound and played live."""

@@ -3,6 +3,7 @@
 from mmmlang.music.notes import DRUMS
 
 DRUM_CHANNEL = 9
+PITCHED_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
 
 # In program order, with "drums" at DRUMS.
 _NAMES = (

@@ -1,23 +1,29 @@
-"""How pitches, durations, velocities, instruments and tempos are written."""
+"""How pitches, durations, velocities, instruments, tempos and signatures are written."""
 
+import itertools
 import re
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from mmmlang.errors import MmmError, did_you_mean
 from mmmlang.ir.values import number_in
 from mmmlang.music.general_midi import DRUM_NOTES, PROGRAMS
-from mmmlang.music.notes import BEATS, DEFAULT_TEMPO
+from mmmlang.music.notes import BEATS, DEFAULT_TEMPO, changes_only, tidy
+from mmmlang.music.theory.chords import is_chord_symbol
+from mmmlang.music.theory.keys import Key, key_named
+from mmmlang.music.theory.meters import COMMON_TIME, Meter, meter_named
+from mmmlang.music.theory.spelling import REST, number_named
 from mmmlang.values.arguments import amount, is_number, wrong
 from mmmlang.values.display import literal
+from mmmlang.values.record import Record
 
-REST = "rest"
+T = TypeVar("T")
+
+DEFAULT_VELOCITY = "mf"
 SHORTEST = 0.0001  # beats; just over one tick of a written file
 
-_NAMES = ("c", "c#", "d", "d#", "e", "f", "f#", "g", "g#", "a", "a#", "b")
-_PITCH = re.compile(r"([a-g])([#s]{0,2}|[bf]{1,2})(-1|[0-9])")
 _VELOCITIES = {"ppp": 16, "pp": 33, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 127}
 # athenaCL prints a pulse's accent as a mark, and has letters for the common pulses.
 _ACCENTS = {
@@ -55,22 +61,46 @@ def pitches_of(pitch: Any) -> tuple[int, ...]:
 def _note_number(note: Any) -> int:
     number = note = _read(note)
     if isinstance(note, str):
-        number = DRUM_NOTES.get(note)
-        if match := _PITCH.fullmatch(note):
-            letter, marks, octave = match.groups()
-            shift = len(marks) if marks[:1] in "#s" else -len(marks)
-            number = 12 * (int(octave) + 1) + _NAMES.index(letter) + shift
+        number = DRUM_NOTES[note] if note in DRUM_NOTES else number_named(note)
     if not is_number(number):
-        bare = isinstance(note, str) and _PITCH.fullmatch(f"{note}4")
-        hint = f"add the octave: {note}4" if bare else did_you_mean(str(note), [REST, *DRUM_NOTES])
+        if number_named(f"{note}4") is not None:
+            hint: str | None = f"add the octave: {note}4"
+        else:
+            hint = did_you_mean(str(note), [REST, *DRUM_NOTES])
         raise wrong("a pitch", 'a MIDI number, a name such as "c#4", or "rest"', note, hint)
     if not 0 <= number <= 127 or number % 1:
         raise wrong("a pitch", "a whole MIDI number up to 127, from c-1 to g9", note)
     return int(number)
 
 
-def spell_pitches(pitches: Iterable[int]) -> str:
-    return " ".join(f"{_NAMES[n % 12]}{n // 12 - 1}" for n in sorted(pitches)) or REST
+def _words(pitches: Iterable[Any]) -> set[str]:
+    """The texts among some pitches and inside their chords."""
+    chords = [pitch for pitch in pitches if isinstance(pitch, list)]
+    texts = {p for p in itertools.chain(pitches, *chords) if isinstance(p, str)}
+    return {word for text in texts for word in text.split()}
+
+
+def names_drums(pitches: Iterable[Any]) -> bool:
+    return any(word.lower() in DRUM_NOTES for word in _words(pitches))
+
+
+def refuse_chord_symbols(pitches: list[Any]) -> None:
+    """Chord symbols are no pitches, though "G7" can be read as a very high one."""
+    words = sorted(word for word in _words(pitches) if word.lower() != REST)
+    if not words or not all(map(is_chord_symbol, words)):
+        return
+    no_notes = [word for word in words if number_named(word.lower()) is None]
+    # A bare letter in lower case is more likely a note without its octave.
+    plain = [w for w in no_notes if w[0].isupper() or number_named(f"{w}4") is None]
+    sevenths = [word for word in words if word[0].isupper() and word[-1] in "79"]
+    if plain or 2 * len(sevenths) >= len(words):
+        word = (sevenths or plain)[0]
+        hint = f'chord("{word}") gives its pitches, and chord() takes a list too'
+        if (number := number_named(word.lower())) is not None and number <= 127:
+            hint += f'; the very high note is "{word.lower()}"'
+        elif number_named(f"{word.lower()}4") is not None:
+            hint += f"; for a note, add the octave: {word.lower()}4"
+        raise MmmError(f"{word!r} reads as a chord symbol, not a pitch", hint=hint)
 
 
 def duration_of(duration: Any) -> tuple[float, float]:
@@ -135,11 +165,34 @@ def program_of(instrument: Any) -> int:
     return int(instrument) - 1
 
 
+def _changes(given: Any, meaning: Callable[[Any], T], noun: str) -> dict[float, T]:
+    """By beat, from one value or a record of changes."""
+    changes = given if isinstance(given, Mapping) else {} if given is None else {0: given}
+    name = f"the beat of a {noun} change"
+    return {tidy(amount(beat, name)): meaning(value) for beat, value in changes.items()}
+
+
+def _tempo(pace: Any) -> float:
+    if not is_number(pace) or not 4 <= pace <= 10_000:  # MIDI cannot go slower
+        raise wrong("tempo", "from 4 to 10,000 beats a minute", pace)
+    return tidy(float(pace))
+
+
 def tempos_of(tempo: Any) -> dict[float, float]:
-    """Beat -> beats per minute, from one number or a record of changes."""
-    tempos: dict[float, float] = {0: DEFAULT_TEMPO}
-    for beat, pace in (tempo if isinstance(tempo, Mapping) else {0: tempo}).items():
-        if not is_number(pace) or not 4 <= pace <= 10_000:  # MIDI cannot go slower
-            raise wrong("tempo", "from 4 to 10,000 beats a minute", pace)
-        tempos[amount(beat, "the beat of a tempo change")] = float(pace)
-    return dict(sorted(tempos.items()))
+    """Beat -> beats per minute."""
+    return changes_only({0: DEFAULT_TEMPO, **_changes(tempo, _tempo, "tempo")})
+
+
+def meters_of(meter: Any) -> dict[float, Meter]:
+    changes = _changes(meter, meter_named, "meter")
+    return changes_only({0: COMMON_TIME, **changes}) if changes else {}
+
+
+def keys_of(key: Any) -> dict[float, Key]:
+    return changes_only(_changes(key, key_named, "key"))
+
+
+def as_field(changes: Mapping[float, Any]) -> Any:
+    """Tempos, meters or keys as a voice holds them: none, one, or a record by beat."""
+    shown = {beat: value if is_number(value) else str(value) for beat, value in changes.items()}
+    return Record(shown) if len(shown) > 1 else shown.get(0)

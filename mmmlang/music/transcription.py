@@ -1,18 +1,16 @@
-"""MIDI files to voices, or to a table of pitches on a grid."""
+"""Pieces from files to voices, or to a table of pitches on a grid."""
 
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from mmmlang.errors import MmmError
 from mmmlang.music.general_midi import INSTRUMENTS
-from mmmlang.music.midi_reading import read_midi
-from mmmlang.music.notation import spell_pitches
+from mmmlang.music.notation import SHORTEST, as_field
 from mmmlang.music.notes import DRUMS, Note, Part, Piece
 from mmmlang.music.quantizing import as_written, on_grid
+from mmmlang.music.theory.spelling import spell_pitches
 from mmmlang.music.voices import DRUM_NAME, STEPS, VOICE_FIELD, VOICES, Step, record_of
 from mmmlang.values.record import Record
 from mmmlang.values.table import Table
@@ -20,26 +18,14 @@ from mmmlang.values.table import Table
 Line = list[list[Note]]  # chords, one after another
 
 
-def music_in(paths: list[Path], grid: float | None, quantize: float | None) -> list[Any]:
-    """The voices of all the files; or with `grid`, a table for each file that has notes."""
-    found: list[Any] = []
-    if grid is not None and quantize is None:
-        quantize = 0  # rounding twice could move a note to the farther row
-    for path in paths:
-        piece = _timed(path, quantize)
-        if piece.parts:
-            try:
-                found += _voices(piece, path) if grid is None else [_table(piece, grid)]
-            except MmmError as error:
-                raise MmmError(f"cannot read {path}: {error.message}", hint=error.hint) from None
-    return found
-
-
-def _timed(path: Path, step: float | None) -> Piece:
-    piece, exact = read_midi(path)
+def timed(piece: Piece, step: float | None, exact: bool) -> Piece:
+    """With drums last, and quantised to `step`. Without one, only if it was played."""
     parts = sorted(piece.parts, key=lambda part: part.program == DRUMS)
     if step:
-        parts = [part._replace(notes=_snapped(part.notes, step)) for part in parts]
+        parts = [
+            part._replace(notes=_snapped(part.notes, step), length=round(part.length / step) * step)
+            for part in parts
+        ]
     elif step is None and not exact:
         parts = as_written(parts)
     return piece._replace(parts=parts)
@@ -67,7 +53,7 @@ def _lines(notes: list[Note], chords: bool) -> list[Line]:
     return lines
 
 
-def _named_lines(parts: list[Part], chords: bool) -> Iterator[tuple[str, int, Line]]:
+def _named_lines(parts: list[Part], chords: bool) -> Iterator[tuple[str, Part, Line]]:
     """Names are distinct, and can stand after a dot or as a factorial model's parts."""
     taken: set[str] = set()
     for part in parts:
@@ -76,17 +62,18 @@ def _named_lines(parts: list[Part], chords: bool) -> Iterator[tuple[str, int, Li
             stem = "drums"
         elif not stem.isidentifier() or DRUM_NAME.fullmatch(stem) or VOICE_FIELD.fullmatch(stem):
             stem = f"voice_{stem}".rstrip("_")
-        for line in _lines(part.notes, chords):
+        for number, line in enumerate(_lines(part.notes, chords)):
             names = itertools.chain([stem], map(f"{stem}_{{}}".format, itertools.count(2)))
             taken.add(name := next(name for name in names if name not in taken))
             VOICES.check(len(taken))
-            yield name, part.program, line
+            yield name, part._replace(length=0) if number else part, line
 
 
-def _voices(piece: Piece, path: Path) -> list[Record]:
-    tempo = Record(piece.tempos) if len(piece.tempos) > 1 else piece.tempos[0]
+def voices_of(piece: Piece, origin: dict[str, Any]) -> list[Record]:
+    shared = {"tempo": piece.tempos, "meter": piece.meters, "key": piece.keys}
+    shared = {name: as_field(changes) for name, changes in shared.items()}
     voices = []
-    for name, program, line in _named_lines(piece.parts, chords=True):
+    for name, part, line in _named_lines(piece.parts, chords=True):
         steps, now = [], 0.0
         for chord in line:
             start, end = chord[0][:2]
@@ -95,19 +82,21 @@ def _voices(piece: Piece, path: Path) -> list[Record]:
                 steps.append(Step((), start - now, velocity))
             steps.append(Step(tuple(note.pitch for note in chord), end - start, velocity))
             now = end
-        about = {"name": name, "instrument": INSTRUMENTS[program], "tempo": tempo}
-        voices.append(record_of({**about, "file": str(path)}, steps))
+        if part.length and part.length - max(note.end for note in part.notes) > SHORTEST / 2:
+            steps.append(Step((), part.length - now, steps[-1].velocity))
+        about = {"name": name, "instrument": INSTRUMENTS[part.program]}
+        voices.append(record_of(about | shared | origin, steps))
     return voices
 
 
-def _table(piece: Piece, grid: float) -> Table:
+def table_of(piece: Piece, grid: float) -> Table:
     parts = []
     for part in piece.parts:
         notes = on_grid(part.notes, grid)
         if part.program == DRUMS:  # each cell is a stroke
             notes = [note._replace(end=note.start + 1) for note in notes]
-        parts.append(part._replace(notes=notes))
-    rows = int(max(note.end for part in parts for note in part.notes))
+        parts.append(part._replace(notes=notes, length=round(part.length / grid)))
+    rows = int(max(part.end for part in parts))
     columns: dict[str, list[Any]] = {}
     for name, _, line in _named_lines(parts, chords=False):
         STEPS.check(rows * (len(columns) + 1), "choose a coarser grid")

@@ -21,6 +21,7 @@ from mmmlang.values.stream import Stream
 from mmmlang.values.table import Groups, Ragged, Table
 from mmmlang.values.tabular.labelled import Labelled, is_grid, labelled
 from mmmlang.values.tabular.shaped import as_lists, by_item, goes_by_item
+from mmmlang.values.voices import refuse_lost_notes
 
 _NUMBER = (int, float)
 _SINGLE = (str, int, float)
@@ -113,6 +114,7 @@ def _on_sequences(symbol: str, left: Any, right: Any) -> Any:
         joined = left + right
         return Several(joined) if is_several(left) or is_several(right) else joined
     if symbol == "+" and isinstance(left, Mapping) and isinstance(right, Mapping):
+        refuse_lost_notes(left, right)
         return {**left, **right}
     for repeated, times in ((left, right), (right, left)):
         if symbol == "*" and isinstance(repeated, str | list) and isinstance(times, int):

@@ -20,30 +20,17 @@ from mmmlang.formats.text import Unit
 from mmmlang.ir.pipeline import RecogniserIR
 from mmmlang.models.kinds import model_of
 from mmmlang.models.model import Model, Weighted
+from mmmlang.music.files import WRITING_OPTIONS, WRITTEN_MUSIC, music_bytes
 from mmmlang.music.notation import Beats
-from mmmlang.music.voices import piece_of
 from mmmlang.registry import uncollected, verb
 from mmmlang.values import exporting
 from mmmlang.values.arguments import FilePath, refuse_others, wrong
 from mmmlang.verbs.reading import (
     JSON_LINES_FORMATS,
-    MIDI_FORMATS,
     MODEL_FORMATS,
     PARQUET_FORMATS,
     SEPARATORS,
 )
-
-
-def _midi(music: Any, **options: Any) -> bytes:
-    from mmmlang.music.midi_writing import midi_bytes
-
-    return midi_bytes(piece_of(music, **options))
-
-
-def _wav(music: Any, **options: Any) -> bytes:
-    from mmmlang.music.sound import wav_bytes
-
-    return wav_bytes(piece_of(music, **options))
 
 
 def _csv(value: Any, separator: str) -> bytes:
@@ -73,10 +60,8 @@ class _Format(NamedTuple):
     options: tuple[str, ...]
 
 
-_MUSIC_OPTIONS = ("tempo", "instruments", "grid")
 _WRITTEN_FORMATS = {
-    **dict.fromkeys(MIDI_FORMATS, _Format(_midi, _MUSIC_OPTIONS)),
-    ".wav": _Format(_wav, _MUSIC_OPTIONS),
+    **{end: _Format(partial(music_bytes, suffix=end), WRITING_OPTIONS) for end in WRITTEN_MUSIC},
     **{end: _Format(partial(_csv, separator=mark), ()) for end, mark in SEPARATORS.items()},
     ".xlsx": _Format(_workbook, ()),
     **dict.fromkeys(PARQUET_FORMATS, _Format(_parquet, ())),
@@ -97,6 +82,8 @@ def write(
     tempo: Any = None,
     instruments: Any = None,
     grid: Beats | None = None,
+    meter: Any = None,
+    key: Any = None,
 ) -> None:
     """Writes a file, whole or not at all, and any missing folders. The extension is the format.
 
@@ -105,10 +92,11 @@ def write(
     `by="letter"`, or joined by a `separator`. A further .gz, as in log.csv.gz, packs the file.
     .dot takes a model, as a Graphviz diagram.
 
-    .mid and .wav take a voice, `{pitch:, duration:, velocity:}`, or a list or record of voices.
-    A table, or a record of lists of pitches, is written as held notes, a step to every `grid`
-    beats (0.25). `tempo` is beats a minute (120), or a record of beat: tempo. `instruments` is a
-    General MIDI name or "drums", a list with one for each voice, or a record by voice name.
+    .mid, .wav, .musicxml and .mxl take a voice, `{pitch:, duration:, velocity:}`, or a list or
+    record of voices. A table, or a record of lists of pitches, is written as held notes, a step to
+    every `grid` beats (0.25). `tempo` is beats a minute (120), `meter` is such as "3/4", and `key`
+    such as "g major"; each may be a record of changes by beat. `instruments` is a General MIDI
+    name or "drums", a list with one for each voice, or a record by voice name.
 
     >>> write([["to", "be"], ["or"]], "lines.txt")
     >>> read("lines.txt", by="line")
@@ -117,9 +105,9 @@ def write(
     path = Path(path)
     suffix = format_of(path)
     given: dict[str, Any] = {"by": by, "separator": separator}
-    given |= {"tempo": tempo, "instruments": instruments, "grid": grid}
+    given |= {"tempo": tempo, "instruments": instruments, "grid": grid, "meter": meter, "key": key}
     require_files(path)
-    if is_packed(path) and suffix in (".dot", ".wav", *MIDI_FORMATS):
+    if is_packed(path) and suffix in (".dot", *WRITTEN_MUSIC):
         raise MmmError(f"write() does not pack {suffix} files", hint="leave out .gz")
     if suffix == ".dot":
         from mmmlang.pictures.graphviz import write_dot

@@ -10,6 +10,7 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Ints
+from mmmlang.music.form import are_sections, in_turn
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Items, Whole, items, wrong
 from mmmlang.values.column import Column
@@ -177,10 +178,16 @@ def reverse(values: Any) -> Any:
 def concat(*parts: Any) -> Any:
     """Lists, columns, texts or tables, one after another. Tables need the same columns.
 
+    Voices or whole pieces are played one after another, each with its tempo, meter and key.
+
     >>> concat([1, 2], [3])
     [1, 2, 3]
+    >>> concat({pitch: "c4"}, {pitch: "d4", duration: 2})
+    {pitch: ["c4", "d4"], duration: [1, 2], velocity: [80, 80]}
     """
     joined = [native(part) for part in parts]
+    if are_sections(joined):
+        return in_turn(joined)
     for part in joined:
         if not isinstance(part, (*_LIST, str, Table)):
             hint = "a single value goes in a list: concat(xs, [x])"

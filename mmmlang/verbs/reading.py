@@ -22,7 +22,8 @@ from mmmlang.formats.tables.layout import Layout
 from mmmlang.formats.text import Unit, require_separator, sequences_in
 from mmmlang.ir.pipeline import PipelineIR, RecogniserIR
 from mmmlang.models.model import Model
-from mmmlang.music.notation import Beats, beats_of
+from mmmlang.music.files import MUSIC_FORMATS, is_music, music_in
+from mmmlang.music.notation import Beats
 from mmmlang.registry import uncollected, verb
 from mmmlang.values.arguments import Amount, FilePath, Header, Lines, Texts, refuse_others, wrong
 from mmmlang.values.operators import native
@@ -31,7 +32,6 @@ from mmmlang.values.table import Table
 from mmmlang.verbs.tables import table
 
 MODEL_FORMATS = (".mmm", ".npz")
-MIDI_FORMATS = (".mid", ".midi")
 JSON_LINES_FORMATS = (".jsonl", ".ndjson")
 PARQUET_FORMATS = (".parquet", ".pq")
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -43,7 +43,8 @@ _FOREIGN_FORMATS = {
 }
 _MANY_ROWS = 1_000_000
 _FILE_NAME = re.compile(
-    r"[^\n]{0,200}\w\.(csv|tsv|txt|jsonl?|fasta|npy|midi?|xlsx|parquet|gz)", re.IGNORECASE
+    r"[^\n]{0,200}\w\.(csv|tsv|txt|jsonl?|fasta|npy|midi?|abc|musicxml|xlsx|parquet|gz)",
+    re.IGNORECASE,
 )
 _NOT_DATA = re.compile(
     r"(readme|licen[cs]e|copying)(\.\w+)?|thumbs\.db|desktop\.ini|_success|~\$.*", re.IGNORECASE
@@ -79,9 +80,9 @@ def read(
     A .json or .jsonl file gives its values, and a table if they are a list of records. A .npy file
     gives its array. A .fasta file gives its sequences, or with `names=true` a table of them.
 
-    A .mid or .midi file gives a list of voices, and a folder the voices of all such files in it.
-    Played timing is quantised; `quantize` sets the step in beats, and 0 keeps the timing. With
-    `grid`, each file gives a table of pitches, with a row for every `grid` beats.
+    A MIDI, MusicXML or ABC file gives a list of voices, and a folder the voices of all such files
+    in it. Played timing is quantised; `quantize` sets the step in beats, and 0 keeps the timing.
+    With `grid`, each piece gives a table of pitches, with a row for every `grid` beats.
 
     Any other file is text, with one sequence on each line that is not blank. Its steps are words,
     letters with `by="letter"`, or what lies between each `separator`, such as ">". With `by="line"`
@@ -133,9 +134,9 @@ def as_data(model: Model, data: Any, to_learn: bool = False) -> Any:
 
 
 def _read_folder(root: Path, paths: list[Path], given: dict[str, Any]) -> Any:
-    if music := [path for path in paths if path.suffix.lower() in MIDI_FORMATS]:
-        return _read_music(music, root, given)
-    paths = [path for path in paths if not _NOT_DATA.fullmatch(path.name)]
+    paths = [path for path in paths if is_music(path) or not _NOT_DATA.fullmatch(path.name)]
+    if any(map(is_music, paths)):
+        return _read_music(paths, root, given)
     if not paths:
         raise MmmError(f"there are no data files to read in {str(root)!r}")
     kinds = {_kind_of(path): path for path in reversed(paths)}
@@ -178,11 +179,10 @@ def _kind_of(path: Path) -> Any:
 @uncollected()
 def _read_file(path: Path, given: dict[str, Any], among_others: bool = False) -> Any:
     suffix, encoding, names = format_of(path), given["encoding"], given["names"]
-    if suffix in MIDI_FORMATS:
-        if is_packed(path):
-            raise MmmError("read() does not open packed MIDI files", hint="unpack it first")
-        found = _read_music([path], path, given)
-        return found if given["grid"] is None else found[0]
+    if is_music(path):
+        return _read_music([path], path, given)
+    if suffix in MUSIC_FORMATS and is_packed(path):
+        raise MmmError("read() does not open packed music files", hint="unpack it first")
     if suffix in MODEL_FORMATS:
         raise MmmError(f"{path} holds a model, not data", hint="open it with load()")
     if suffix in _FOREIGN_FORMATS:
@@ -283,10 +283,5 @@ def _read_text(path: Path, given: dict[str, Any]) -> list[Any]:
 
 
 def _read_music(paths: list[Path], place: Path, given: dict[str, Any]) -> Any:
-    from mmmlang.music.transcription import music_in
-
-    refuse_others(given, ("grid", "quantize"), "a MIDI file")
-    quantize = given["quantize"] and beats_of(given["quantize"], "quantize")
-    if not (found := music_in(paths, given["grid"], quantize)):
-        raise MmmError(f"there are no notes in {place}")
-    return found
+    refuse_others(given, ("grid", "quantize"), "a music file")
+    return music_in(paths, place, given["grid"], given["quantize"])

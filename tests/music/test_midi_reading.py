@@ -172,7 +172,7 @@ def test_a_folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("made", "options", "message"),
-    [({"kind": 2}, {}, "format 2"), ({"ticks": -6360}, {}, "not timed in beats"),
+    [({"ticks": 0}, {}, "ticks have no length"),
      ({}, {}, "no notes"), ({}, {"by": "word"}, "by= does not apply"),
      ({}, {"grid": 0}, "grid must be"), ({}, {"quantize": 1e-300}, "quantize must be")],
 )  # fmt: skip

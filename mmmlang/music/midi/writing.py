@@ -1,40 +1,55 @@
-"""A piece as a format 1 MIDI file: a track of tempos, then one for each part."""
+"""A piece as a format 1 MIDI file: a track of tempos and signatures, then one for each part."""
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import mido
 
 from mmmlang.errors import MmmError
-from mmmlang.music.general_midi import DRUM_CHANNEL
+from mmmlang.music.general_midi import DRUM_CHANNEL, PITCHED_CHANNELS
 from mmmlang.music.notes import DRUMS, Part, Piece
+from mmmlang.music.theory.keys import Key
+from mmmlang.music.theory.spelling import letter_name
 
 EXACT_TIMING = "mmm: exact timing"  # tells the reader that there is nothing to quantise
+MODE_MARK = "mmm: mode "  # a key signature itself can only be major or minor
 
 _TICKS = 10_080  # divides by 1 to 10, 12, 16 and 32
 _LONGEST_WAIT = 0x0FFFFFFF  # the most that a file can put between two events
-_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
 
 
 def midi_bytes(piece: Piece) -> bytes:
-    conductor = [(0.0, mido.MetaMessage("text", text=EXACT_TIMING))]
-    for beat, tempo in piece.tempos.items():
-        if beat == 0 or beat < piece.length:
-            conductor.append((beat, mido.MetaMessage("set_tempo", tempo=mido.bpm2tempo(tempo))))
-    tracks = [conductor, *map(_events, piece.parts, _channels(piece.parts))]
-    tracks = [_track(events, piece.length) for events in tracks]
+    conductor = [(beat, event) for beat, event in _directions(piece) if beat < piece.length]
+    tracks = [_track(conductor, piece.length)]
+    for part, channel in zip(piece.parts, _channels(piece.parts), strict=True):
+        tracks.append(_track(_events(part, channel), part.end))
     file = io.BytesIO()
     mido.MidiFile(type=1, ticks_per_beat=_TICKS, tracks=tracks).save(file=file)
     return file.getvalue()
 
 
+def _directions(piece: Piece) -> Iterator[tuple[float, Any]]:
+    yield 0, mido.MetaMessage("text", text=EXACT_TIMING)
+    for beat, tempo in piece.tempos.items():
+        yield beat, mido.MetaMessage("set_tempo", tempo=mido.bpm2tempo(tempo))
+    for beat, (top, bottom) in piece.meters.items():
+        yield beat, mido.MetaMessage("time_signature", numerator=top, denominator=bottom)
+    for beat, key in piece.keys.items():
+        plain = Key.signed(key.sharps, "minor" if key.is_minor else "major")
+        name = letter_name(plain.tonic).capitalize() + "m" * key.is_minor
+        yield beat, mido.MetaMessage("key_signature", key=name)
+        if key != plain:
+            yield beat, mido.MetaMessage("text", text=MODE_MARK + key.mode)
+
+
 def _channels(parts: list[Part]) -> list[int]:
     """A channel each while they last; then parts with the same instrument share."""
     programs = {part.program for part in parts} - {DRUMS}
-    if len(programs) > len(_CHANNELS):
-        most = f"{len(_CHANNELS)} instruments besides drums"
+    if len(programs) > len(PITCHED_CHANNELS):
+        most = f"{len(PITCHED_CHANNELS)} instruments besides drums"
         raise MmmError(f"a MIDI file has room for {most}, and these voices have {len(programs)}")
-    free, spare = iter(_CHANNELS), len(_CHANNELS) - len(programs)
+    free, spare = iter(PITCHED_CHANNELS), len(PITCHED_CHANNELS) - len(programs)
     latest, channels = {DRUMS: DRUM_CHANNEL}, []
     for part in parts:
         if part.program not in latest:
@@ -46,7 +61,7 @@ def _channels(parts: list[Part]) -> list[int]:
 
 
 def _events(part: Part, channel: int) -> list[tuple[float, Any]]:
-    name = part.name.encode("latin-1", "replace").decode("latin-1")
+    name = part.name.encode(errors="replace").decode("latin-1")  # mido encodes it back
     program = 0 if part.program == DRUMS else part.program
     events = [
         (0.0, mido.MetaMessage("track_name", name=name)),

@@ -1,0 +1,1 @@
+"""Keys, meters and chords."""
