@@ -43,6 +43,9 @@ from mmmlang.verbs.lists import range_ as range
 from mmmlang.verbs.lists import reverse as reverse
 from mmmlang.verbs.lists import unique as unique
 from mmmlang.verbs.lists import zip_ as zip
+from mmmlang.verbs.live import live as live
+from mmmlang.verbs.live import stop as stop
+from mmmlang.verbs.live import wait as wait
 from mmmlang.verbs.mixtures import couple as couple
 from mmmlang.verbs.mixtures import factorial as factorial
 from mmmlang.verbs.mixtures import influence as influence
@@ -50,10 +53,15 @@ from mmmlang.verbs.mixtures import mixed as mixed
 from mmmlang.verbs.models import analyze as analyze
 from mmmlang.verbs.models import chain as chain
 from mmmlang.verbs.models import parse as parse
+from mmmlang.verbs.music import chord as chord
+from mmmlang.verbs.music import key_of as key_of
 from mmmlang.verbs.music import note_name as note_name
 from mmmlang.verbs.music import note_numbers as note_numbers
 from mmmlang.verbs.music import onsets as onsets
+from mmmlang.verbs.music import places as places
 from mmmlang.verbs.music import play as play
+from mmmlang.verbs.music import to_key as to_key
+from mmmlang.verbs.music import transpose as transpose
 from mmmlang.verbs.music import voice as voice
 from mmmlang.verbs.photos import images as images
 from mmmlang.verbs.photos import sweep as sweep
@@ -120,6 +128,7 @@ __all__ = [
     "blend",
     "ceil",
     "chain",
+    "chord",
     "classify",
     "columns",
     "compare",
@@ -148,7 +157,9 @@ __all__ = [
     "images",
     "influence",
     "join",
+    "key_of",
     "len",
+    "live",
     "load",
     "load_ipython_extension",
     "log",
@@ -164,6 +175,7 @@ __all__ = [
     "note_numbers",
     "onsets",
     "parse",
+    "places",
     "play",
     "plot",
     "posterior",
@@ -191,19 +203,23 @@ __all__ = [
     "stationary",
     "std",
     "steps",
+    "stop",
     "stream",
     "sum",
     "summary",
     "sweep",
     "synthetic_hands",
     "table",
+    "to_key",
     "trace",
+    "transpose",
     "trellis",
     "trim",
     "unique",
     "upper",
     "vary",
     "voice",
+    "wait",
     "write",
     "zip",
 ]

@@ -112,6 +112,7 @@ def _run_source(source: Source | None, given: dict[str, Any], options: argparse.
         interact(options.seed, source, given)
         return
 
+    from mmmlang.music.live.stage import play_out
     from mmmlang.registry import all_verbs
     from mmmlang.session import Session
     from mmmlang.syntax.words import is_transition_string
@@ -127,6 +128,8 @@ def _run_source(source: Source | None, given: dict[str, Any], options: argparse.
         run(source, shows_value=options.code is not None)
     if source is None or options.stay:
         run(_source("-"))
+    sys.stdout.flush()
+    play_out()
 
 
 def _overrides(words: list[str], source: Source, parser: argparse.ArgumentParser) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from prompt_toolkit.lexers import PygmentsLexer
 
 from mmmlang import __version__
 from mmmlang.errors import Source
+from mmmlang.music.live.stage import silence
 from mmmlang.repl import editor
 from mmmlang.syntax.lexer import MmmLexer
 
@@ -33,7 +34,8 @@ def interact(seed: int | None, first: Source | None, given: Mapping[str, Any]) -
         try:
             repl.step()
         except KeyboardInterrupt:
-            continue
+            if not repl.typed:
+                silence()
         except EOFError:
             return
 
@@ -61,6 +63,10 @@ class _Repl(Completer):
         from mmmlang.repl.workspace import Workspace
 
         return Workspace(self._seed)
+
+    @property
+    def typed(self) -> str:
+        return self._prompt.default_buffer.text
 
     def step(self) -> None:
         text = self._prompt.prompt()

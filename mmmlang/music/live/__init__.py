@@ -1,0 +1,1 @@
+"""Playing while the program goes on."""
