@@ -64,6 +64,7 @@ from mmmlang.verbs.music import to_key as to_key
 from mmmlang.verbs.music import transpose as transpose
 from mmmlang.verbs.music import voice as voice
 from mmmlang.verbs.photos import images as images
+from mmmlang.verbs.photos import steady as steady
 from mmmlang.verbs.photos import sweep as sweep
 from mmmlang.verbs.photos import synthetic_hands as synthetic_hands
 from mmmlang.verbs.photos import trace as trace
@@ -202,6 +203,7 @@ __all__ = [
     "sqrt",
     "stationary",
     "std",
+    "steady",
     "steps",
     "stop",
     "stream",

@@ -2,8 +2,10 @@
 
 import contextlib
 import io
+import struct
 import unicodedata
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,7 +18,7 @@ from mmmlang.limits import Limit
 
 PIXELS = Limit(120_000_000, "pixels in a photo")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".pgm", ".pnm", ".bmp", ".webp")
-_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP")
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP", "GIF")
 _JPEG_START, _EXIF_START, _LONGEST_EXIF = b"\xff\xd8\xff", b"Exif\0\0", 1 << 16
 _ORIENTATION_TAG = 0x0112
 _TURNS = {
@@ -60,22 +62,42 @@ def photos_in(folder: Path) -> list[tuple[Path, str | None]]:
     raise MmmError(f"there are no photos in {str(folder)!r}", hint=hint)
 
 
-def read_photo(path: Path, side: int) -> Array:
+@contextlib.contextmanager
+def opened_image(path: Path) -> Iterator[Any]:
+    """A Pillow image, not yet decoded. A fault in decoding it becomes an error that names it."""
     from PIL import Image, UnidentifiedImageError
 
-    with reading(path) as file, warnings.catch_warnings(action="ignore"):
+    with reading(path) as file:
         try:
-            image = _opened(file)
+            with warnings.catch_warnings(action="ignore"):
+                image = _opened(file)
             PIXELS.check(image.width * image.height)
-            scale = min(1, side / max(image.size))
-            image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
-            return pixels_of(image, side)
+            yield image
         except (MmmError, Image.DecompressionBombError):
             raise MmmError(f"{path} is {PIXELS.error().message}") from None
         except UnidentifiedImageError:
             raise MmmError(f"{path} is not a JPEG, PNG, PPM, BMP or WebP image") from None
-        except (OSError, ValueError, SyntaxError, EOFError) as error:
+        except (OSError, ValueError, SyntaxError, EOFError, IndexError, struct.error) as error:
             raise MmmError(f"{path} is a broken image ({error})") from None
+
+
+def is_animated(image: Any) -> bool:
+    """A camera's JPEG may hold a second picture, but that is a preview or a depth map."""
+    return image.format != "MPO" and bool(getattr(image, "is_animated", False))
+
+
+def read_photo(path: Path, side: int) -> Array:
+    with opened_image(path) as image, warnings.catch_warnings(action="ignore"):
+        if not is_animated(image):
+            scale = min(1, side / max(image.size))
+            image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+            return pixels_of(image, side)
+    raise not_one_photo(path)
+
+
+def not_one_photo(path: Path) -> MmmError:
+    hint = f"images({str(path)!r}) gives its frames".replace("'", '"')
+    return MmmError(f"{path} has many frames, where one photo is wanted", hint=hint)
 
 
 def _opened(file: BinaryIO) -> Any:

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from mmmlang.errors import counted
-from mmmlang.formats.images import photos_in, pixels_of, read_photo
+from mmmlang.errors import MmmError, counted
+from mmmlang.formats.images import is_animated, not_one_photo, photos_in, pixels_of, read_photo
+from mmmlang.formats.video import Still, is_video, read_still, stills_in
 from mmmlang.gestures.stages.stage import LARGEST
 from mmmlang.ir.arrays import Array
 from mmmlang.values.arguments import FilePath, check_for, items, wrong
@@ -27,7 +28,7 @@ _BGR_HINT = (
 class Photo(HasFields):
     noun = "a photo"
 
-    def __init__(self, source: Path | Array, label: str | None = None) -> None:
+    def __init__(self, source: Path | Still | Array, label: str | None = None) -> None:
         self._source, self._label = source, label
 
     @property
@@ -36,19 +37,38 @@ class Photo(HasFields):
 
     @property
     def path(self) -> str | None:
-        return str(self._source) if isinstance(self._source, Path) else None
+        source = self._source.path if isinstance(self._source, Still) else self._source
+        return str(source) if isinstance(source, Path) else None
+
+    @property
+    def seconds(self) -> float | None:
+        """The time of a frame in its video."""
+        return self._source.seconds if isinstance(self._source, Still) else None
 
     @property
     def pixels(self) -> Array:
         """Height x width x 3, from 0 to 255."""
+        from PIL import Image
+
+        rgb = self.unreduced()
+        return rgb if max(rgb.shape) <= LARGEST else pixels_of(Image.fromarray(rgb), LARGEST)
+
+    def unreduced(self) -> Array:
+        """Like `pixels`, but an array stays as large as it came: reducing it well is slow."""
+        if isinstance(self._source, Still):
+            return read_still(self._source, LARGEST)
         return read_photo(self._source, LARGEST) if isinstance(self._source, Path) else self._source
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker has a working folder of its own."""
-        source = self._source.absolute() if isinstance(self._source, Path) else self._source
-        return Photo, (source, self._label)
+        source = self._source
+        if isinstance(source, Still):
+            return Photo, (source._replace(path=source.path.absolute()), self._label)
+        return Photo, (source.absolute() if isinstance(source, Path) else source, self._label)
 
     def __repr__(self) -> str:
+        if isinstance(self._source, Still):
+            return f"frame {self._source.number} of {self.path}"
         return self.path or (f"a photo of {self.label}" if self.label else "a photo")
 
 
@@ -66,8 +86,13 @@ class Photos(HasFields, Sequence[Photo]):
     def paths(self) -> list[str | None]:
         return [photo.path for photo in self._photos]
 
+    @property
+    def seconds(self) -> list[float | None]:
+        return [photo.seconds for photo in self._photos]
+
     def as_table(self) -> Table:
-        return Table({"path": self.paths, "label": self.labels})
+        times = {"seconds": self.seconds} if set(self.seconds) - {None} else {}
+        return Table({"path": self.paths, **times, "label": self.labels})
 
     def to_pandas(self) -> Any:
         return self.as_table().to_pandas()
@@ -87,13 +112,25 @@ class Photos(HasFields, Sequence[Photo]):
 
 
 def folder_of(folder: Path) -> Photos:
-    return Photos(Photo(path, label) for path, label in photos_in(folder))
+    return Photos(
+        Photo(source, label) for path, label in photos_in(folder) for source in _sources(path)
+    )
+
+
+def _sources(path: Path) -> Sequence[Path | Still]:
+    try:
+        return stills_in(path) or [path]
+    except MmmError:  # a broken photo is an error only once it is needed
+        return [path]
 
 
 def photos_of(data: Any) -> tuple[Photos, bool]:
     """Whatever stands for photos, and whether it was a single one."""
-    if isinstance(data, str | os.PathLike) and os.path.isdir(path := _path(data)):  # noqa: PTH112
-        return folder_of(path), False
+    if isinstance(data, str | os.PathLike):
+        if os.path.isdir(path := _path(data)):  # noqa: PTH112
+            return folder_of(path), False
+        if stills := stills_in(path):
+            return Photos(map(Photo, stills)), False
     several = isinstance(data, list | tuple | Photos) or getattr(data, "ndim", 0) == 4
     if several:
         return Photos(
@@ -132,11 +169,28 @@ def _photo(value: Any) -> Photo:
     if isinstance(value, Photo):
         return value
     if isinstance(value, str | os.PathLike):
-        return Photo(_path(value))
+        if is_video(path := _path(value)):
+            raise not_one_photo(path)
+        return Photo(path)
     if isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.size:
-        is_picture = value.ndim == 2 or value.shape[2:] in ((3,), (4,))
+        if value.shape[2:] == (3,):
+            return Photo(value)
+        is_picture = value.ndim == 2 or value.shape[2:] == (4,)
         value = Image.fromarray(value) if is_picture else value
     if not isinstance(value, Image.Image):
         expected = "a path, an item of images(folder), a Pillow image or a uint8 array"
         raise wrong("a photo", expected, value)
+    if is_animated(value):
+        hint = "give its path for every frame, or image.copy() for the current one"
+        raise MmmError("this Pillow image has many frames", hint=hint)
     return Photo(pixels_of(value, LARGEST))
+
+
+def copied(photo: Photo, bgr: bool) -> Photo:
+    """A camera may write its next frame over the array that it gave."""
+    if photo.path is not None:
+        if bgr:
+            raise MmmError(f"bgr= is for arrays, and {photo} is a file", hint="leave it out")
+        return photo
+    rgb = photo.unreduced().copy()
+    return Photo(rgb[..., ::-1] if bgr else rgb, photo.label)

@@ -11,6 +11,7 @@ from mmmlang.verbs.hidden import decode as decode
 from mmmlang.verbs.hidden import posterior as posterior
 from mmmlang.verbs.hidden import trellis as trellis
 from mmmlang.verbs.mixtures import influence as influence
+from mmmlang.verbs.photos import steady as steady
 from mmmlang.verbs.photos import sweep as sweep
 from mmmlang.verbs.photos import trace as trace
 from mmmlang.verbs.photos import vary as vary
@@ -44,6 +45,7 @@ class VerbMethods(HasFields):
     score = score
     source = source
     stationary = stationary
+    steady = steady
     stream = stream
     summary = summary
     sweep = sweep

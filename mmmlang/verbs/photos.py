@@ -1,27 +1,31 @@
 """Recognising gestures in photos."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.formats.images import composed
-from mmmlang.gestures.photos import Photo, Photos, folder_of, photos_of
+from mmmlang.gestures.photos import Photo, Photos, copied, folder_of, photos_of
 from mmmlang.gestures.pipeline import Pipeline, Recogniser
+from mmmlang.gestures.steadying import Follower, flicker, seen_in
 from mmmlang.gestures.sweeps import Sweep, swept
 from mmmlang.gestures.synthetic import GESTURES, draw_hand
 from mmmlang.gestures.traces import Trace, trace_of
 from mmmlang.ir.pipeline import MODELS
 from mmmlang.limits import Limit
+from mmmlang.models.hmm.making import hmm_from_arrays
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
-from mmmlang.values.arguments import FilePath, Items, Positive, Seed, wrong
+from mmmlang.values.arguments import Items, Positive, Seed, wrong
 from mmmlang.values.display import show
 from mmmlang.values.seeds import generator
-from mmmlang.verbs.hidden import hmm
+from mmmlang.verbs.hidden import decode, hmm
 from mmmlang.verbs.mixtures import mixed
 from mmmlang.verbs.models import chain
 
 DRAWN = Limit(2_000, "synthetic hands of each gesture")
+_LONGEST_HOLD = 500  # beyond it, the chance of a change is too small for a float
 
 MODELS.update(hmm=hmm, chain=chain, mixed=mixed)  # type: ignore[has-type]
 
@@ -38,19 +42,30 @@ def _chosen(classes: Any, known: list[Any]) -> list[Any]:
 
 @verb
 def images(
-    folder: FilePath,
+    folder: Any,
     *,
     classes: Items | None = None,
     each: Positive | None = None,
     seed: Seed | None = None,
-) -> Photos:
-    """The photos in a folder, each labelled with the name of its subfolder.
+    bgr: bool = False,
+) -> Any:
+    """The photos in a folder, each labelled with the name of its subfolder; or a video's frames.
 
     `classes` lists the subfolders to take, and `each` takes that many photos of each at random.
     JPEG, PNG, PPM, BMP and WebP files count; other files and hidden ones are passed over. The
-    result has `.labels` and `.paths`, and a photo is read only when a pipeline needs it.
+    result has `.labels`, `.paths` and, for frames, `.seconds`. A photo is read only when a pipeline
+    needs it.
+
+    From Python it also takes arrays, and one array gives one photo. `bgr=true` says that their
+    channels are blue, green and red, as OpenCV's are.
     """
-    photos = folder_of(Path(folder))
+    is_path = isinstance(folder, str | os.PathLike)
+    photos, single = photos_of(folder)
+    if is_path and single and not Path(photos.paths[0] or "").is_file():
+        photos = folder_of(Path(photos.paths[0] or ""))  # to say that there is no such folder
+    photos = Photos(copied(photo, bgr) for photo in photos)
+    if single and not is_path:
+        return photos[0]
     labels, rng = photos.labels, generator(seed) if each else None
     kept: list[int] = []
     for name in _chosen(classes, list(dict.fromkeys(labels))):
@@ -138,3 +153,29 @@ def trace(model: Model, photo: Any) -> Trace:
         raise wrong("photo", "one photo", photos, "take one, as in photos[0]")
     assert isinstance(model, Pipeline | Recogniser)
     return trace_of(model, photos[0])
+
+
+@verb
+def steady(model: Model, frames: Any = None, *, hold: Positive = 5) -> Any:
+    """A label for each frame of a video, without the flicker of `predict`.
+
+    An HMM over the frames passes over any break in a gesture that is under `hold` frames. Without
+    `frames` it gives a follower, to call with each frame as it arrives. That cannot look ahead, so
+    it changes its answer about `hold` / 2 frames late.
+
+    >>> hands = synthetic_hands(1, classes=["fist", "v"], seed=1)
+    >>> model = parse("pipeline p { layer() nearest() }") |> fit(hands)
+    >>> steady(model, [hands[0], hands[0], hands[1], hands[0], hands[0]])
+    ["fist", "fist", "fist", "fist", "fist"]
+    """
+    if not isinstance(model, Recogniser):
+        raise MmmError(f"steady() needs a fitted pipeline, not {model.noun}")
+    if hold > _LONGEST_HOLD:
+        raise wrong("hold", f"at most {_LONGEST_HOLD} frames", hold)
+    if frames is None:
+        return Follower(model, hold)
+    labels, seen = [None, *model.labels], seen_in(model, frames)
+    if not len(seen):
+        return []
+    over_time = hmm_from_arrays(*flicker(len(labels), hold), None)
+    return [labels[state] for state in decode(over_time, seen.tolist())]
