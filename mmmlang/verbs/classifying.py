@@ -3,9 +3,11 @@
 from typing import Any
 
 from mmmlang.models.classifier import Labeller, Report, UntrainedClassifier, report_on, winners
+from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.hmm.tagging import report_on_states
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
-from mmmlang.values.arguments import Items
+from mmmlang.values.arguments import items, refuse_others
 from mmmlang.values.display import show
 from mmmlang.values.record import Record
 from mmmlang.values.table import Table
@@ -57,13 +59,21 @@ def predict(model: Model, data: Any, *, scores: bool = False) -> Any:
 
 
 @verb
-def evaluate(model: Model, data: Any, labels: Items | None = None) -> Report:
+def evaluate(model: Model, data: Any, labels: Any = None, *, states: Any = None) -> Report:
     """A report on labelled data: `.accuracy`, `.confusion`, `.labels`, `.undecided` and `.seconds`.
 
     The confusion matrix has a row for each true label and a column for each predicted one. An item
     that gets no label counts as wrong.
 
+    An HMM is judged step by step: its best path against the true `states`, given in the shape of
+    the data with none where unknown.
+
     >>> evaluate(fit(classify(chain()), ["abab", "aabb"], labels=[1, 2]), ["baba"], [1]).accuracy
     1
     """
+    if isinstance(model, Hmm):
+        refuse_others({"labels": labels if states is not None else None}, (), "an hmm with states=")
+        return report_on_states(model, as_data(model, data), labels if states is None else states)
+    refuse_others({"states": states}, (), model.noun)
+    labels = None if labels is None else items(labels, "labels")
     return report_on(_labeller(model, "evaluate"), as_data(model, data), labels)

@@ -2,10 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
+import numpy as np
+
 from mmmlang.data.labels import by_step
 from mmmlang.errors import MmmError
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm, hmm_from_arrays
+from mmmlang.models.hmm.tagging import likeliest_states
 from mmmlang.models.hmm.trellis import Trellis
 from mmmlang.models.interfaces import HasHiddenStates, able_to
 from mmmlang.models.model import Model
@@ -60,7 +63,7 @@ def decode(
     model: Model,
     data: Any,
     *,
-    method: Literal["exact", "chainwise"] | None = None,
+    method: Literal["exact", "chainwise", "posterior"] | None = None,
     paths: Positive | None = None,
     states: Any = None,
 ) -> Any:
@@ -68,6 +71,9 @@ def decode(
 
     `paths=k` gives a table of the k best, with each `path`, its `log_joint` with the data, and its
     `probability` given the data. `states` gives known states, with none where unknown.
+
+    `method="posterior"` takes each step's likeliest state on its own. That gets the most steps
+    right, but the path as a whole may be impossible.
 
     A factorial model gives a path for each part, with `.log_joint` and `.exact`. Up to 4,096 joint
     states the search is exact; above that, or with `method="chainwise"`, it improves one part at a
@@ -77,11 +83,15 @@ def decode(
     ["x", "x", "y"]
     """
     data = as_data(model, data)
+    if paths is None and method == "posterior":
+        hidden: Any = able_to("decode", HasHiddenStates, model)
+        shares = hidden.state_chances(data, True, states)
+        return by_step(likeliest_states(shares, hidden.states), data)
     if paths is None:
         path = able_to("decode", HasHiddenStates, model).best_path(data, method, states)
         return by_step(path, data)
-    if method == "chainwise":
-        raise MmmError('paths= needs the exact search, not method="chainwise"')
+    if method not in (None, "exact"):
+        raise MmmError(f'paths= needs the exact search, not method="{method}"')
     return able_to("decode", HasHiddenStates, model).several_paths(data, paths, states)
 
 
@@ -109,13 +119,13 @@ def trellis(model: Model, data: Any) -> Trellis:
 
     `.alpha` is P(data so far, state), `.beta` is P(data to come | state), and `.delta` is the best
     single path's share of alpha. They are unscaled, so for long data use `.log_alpha`, `.log_beta`
-    and `.log_delta`.
+    and `.log_delta`. `.back` has Viterbi's back-pointers, and `.pairs` the posterior of each pair
+    of states at each step and the next. `plot` draws it.
 
     >>> trellis(parse("hmm h { [a b] x -> {a=9|b=1} y -> {a=1|b=9} }"), "ab").alpha
     [[0.45, 0.05], [0.025, 0.225]]
     """
     if not isinstance(model, Hmm):
         raise model.cannot("trellis")
-    return Trellis(
-        model.states, *model.inference(model.encoder.one(as_data(model, data), "data")).trellis()
-    )
+    tables = model.inference(model.encoder.one(as_data(model, data), "data")).trellis()
+    return Trellis(model.states, *tables, np.asarray(model.transitions))

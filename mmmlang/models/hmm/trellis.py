@@ -1,11 +1,13 @@
 """The tables of the three recursions, for students to read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mmmlang.ir.arrays import Floats
+from mmmlang import limits
+from mmmlang.ir.arrays import Floats, Ints, log_of
 from mmmlang.values.results import Result
 from mmmlang.values.table import ShownAsTable, Table
 
@@ -19,6 +21,7 @@ class Trellis(ShownAsTable, Result):
     log_alpha: Floats
     log_beta: Floats
     log_delta: Floats
+    transitions: Floats
 
     @property
     def alpha(self) -> Floats:
@@ -31,6 +34,43 @@ class Trellis(ShownAsTable, Result):
     @property
     def delta(self) -> Floats:
         return np.asarray(np.exp(self.log_delta))
+
+    @property
+    def back(self) -> list[list[Any]]:
+        """Steps x states: the state before it on its best path, or none if there is none."""
+        names = [*self.states, None]
+        return [[names[before] for before in row] for row in self.pointers().tolist()]
+
+    @property
+    def pairs(self) -> Floats:
+        """P(state i at a step, and j at the next | data), as steps x i x j."""
+        limits.DENSE.check(len(self.log_alpha) * self.transitions.size)
+        joint = self.log_alpha + self.log_beta
+        total = np.logaddexp.reduce(joint[:1], axis=None, initial=-np.inf)
+        ways = self.log_alpha[:-1, :, None] + log_of(self.transitions)
+        arriving = np.logaddexp.reduce(ways, axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):  # where no way arrives
+            return np.nan_to_num(np.exp(ways - arriving + joint[1:, None] - total))
+
+    def pointers(self) -> Ints:
+        """`back` as positions, with -1 for none."""
+        return self._pointers
+
+    @cached_property
+    def _pointers(self) -> Ints:
+        logs, before = log_of(self.transitions), np.full(self.log_delta.shape, -1)
+        for step in range(1, len(before)):
+            before[step] = (self.log_delta[step - 1, :, None] + logs).argmax(axis=0)
+        return np.where(self.log_delta > -np.inf, before, -1)
+
+    def best_path(self) -> list[int]:
+        """Positions of states, found by following the pointers back. Empty if there is no path."""
+        if not len(self.log_delta) or self.log_delta[-1].max() == -np.inf:
+            return []
+        path = [int(self.log_delta[-1].argmax())]
+        for row in self._pointers[:0:-1]:
+            path.append(int(row[path[-1]]))
+        return path[::-1]
 
     def as_table(self) -> Table:
         columns = {

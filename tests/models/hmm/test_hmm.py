@@ -163,7 +163,7 @@ def test_a_saved_model_is_equal_in_another_process(tmp_path):
     assert model.transitions[0, 1] == 1e-300
     for name in ("h.mmm", "h.npz"):
         model.save(str(tmp_path / name))
-    code = 'assert load("h.mmm") == load("h.npz")\nprint(load("h.npz"))'
+    code = 'assert load("h.mmm") == load("h.npz")\nprint(source(load("h.npz")))'
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     printed = subprocess.check_output(
         [sys.executable, "-m", "mmmlang", "-e", code], cwd=tmp_path, env=environment, text=True
