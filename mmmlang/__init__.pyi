@@ -22,6 +22,14 @@ from mmmlang.verbs.classifying import classify as classify
 from mmmlang.verbs.classifying import evaluate as evaluate
 from mmmlang.verbs.classifying import predict as predict
 from mmmlang.verbs.comparing import compare as compare
+from mmmlang.verbs.constraints import avoids as avoids
+from mmmlang.verbs.constraints import chance as chance
+from mmmlang.verbs.constraints import contains as contains
+from mmmlang.verbs.constraints import fills as fills
+from mmmlang.verbs.constraints import likeliest as likeliest
+from mmmlang.verbs.constraints import matches as matches
+from mmmlang.verbs.constraints import occurs as occurs
+from mmmlang.verbs.constraints import original as original
 from mmmlang.verbs.files import load as load
 from mmmlang.verbs.files import save as save
 from mmmlang.verbs.files import write as write
@@ -125,15 +133,18 @@ __all__ = [
     "any",
     "argmax",
     "atan2",
+    "avoids",
     "bins",
     "blend",
     "ceil",
     "chain",
+    "chance",
     "chord",
     "classify",
     "columns",
     "compare",
     "concat",
+    "contains",
     "cos",
     "count",
     "couple",
@@ -146,6 +157,7 @@ __all__ = [
     "evaluate",
     "exp",
     "factorial",
+    "fills",
     "fit",
     "flatten",
     "floor",
@@ -160,11 +172,13 @@ __all__ = [
     "join",
     "key_of",
     "len",
+    "likeliest",
     "live",
     "load",
     "load_ipython_extension",
     "log",
     "lower",
+    "matches",
     "max",
     "mean",
     "median",
@@ -174,7 +188,9 @@ __all__ = [
     "next",
     "note_name",
     "note_numbers",
+    "occurs",
     "onsets",
+    "original",
     "parse",
     "places",
     "play",

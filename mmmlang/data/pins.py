@@ -74,11 +74,11 @@ def symbol_reader(alphabet: Alphabet) -> Reader:
     return symbols
 
 
-def options_in(given: Any) -> list[Any]:
+def options_in(given: Any, name: str = "a pin") -> list[Any]:
     if isinstance(given, Mapping):
-        raise wrong("a pin", "a value or a list of values", given)
+        raise wrong(name, "a value or a list of values", given)
     listed = is_sequence(given) or isinstance(given, set | frozenset)
-    return items(given, "a pin") if listed else [given]
+    return items(given, name) if listed else [given]
 
 
 def pins_of(pin: Any, n: int, read: Reader) -> Pins:
@@ -97,6 +97,22 @@ def part_pins(pin: Any, n: int, parts: Sequence[str], alphabets: Sequence[Alphab
             raise MmmError(f"pin names part {parts[part]!r} twice")
         by_part[part] = _line(line, n, symbol_reader(alphabets[part]), f" of part {name!r}")
     return Pins(by_part, n)
+
+
+def symbol_pins(pin: Any, n: int, alphabet: Alphabet) -> Pins:
+    """By step, or for joint symbols with named fields, also by field."""
+    columns = columns_of(plain_data(pin)) if alphabet.columns else None
+    if not columns or not all(isinstance(name, str) for name in columns):
+        return pins_of(pin, n, symbol_reader(alphabet))
+    pins: dict[int, Allowed] = {}
+    for name, line in columns.items():
+        own, symbols = alphabet.of_field(part_number(name, alphabet.columns, "pin", "field"))
+        for key, allowed in _line(line, n, symbol_reader(own), f" of field {name!r}").items():
+            fits = np.flatnonzero(np.isin(symbols, allowed or ()))
+            if key in pins:
+                fits = fits[np.isin(fits, pins[key] or ())]
+            pins[key] = tuple(fits.tolist())
+    return Pins([pins], n)
 
 
 def part_number(name: str, parts: Sequence[str], argument: str, noun: str = "part") -> int:

@@ -19,6 +19,7 @@ class Alphabet:
     values: tuple[Value, ...]
     given_names: tuple[str, ...] | None = None
     written: Mapping[int, str] = field(default_factory=dict)  # numbers such as 1.50, by symbol
+    columns: tuple[str, ...] = ()  # the names of a joint value's fields, if they have any
 
     def __len__(self) -> int:
         return len(self.values)
@@ -41,6 +42,13 @@ class Alphabet:
     @cached_property
     def array(self) -> Array:
         return read_only(array_of(self.values))
+
+    def of_field(self, place: int) -> tuple["Alphabet", Array]:
+        """The values of one field, and which each symbol has: -1 if it is not a joint value."""
+        own = [value[place] if isinstance(value, tuple) else None for value in self.values]
+        distinct = tuple(value for value in dict.fromkeys(own) if value is not None)
+        numbers = {value: number for number, value in enumerate(distinct)}
+        return Alphabet(distinct), np.array([numbers.get(value, -1) for value in own])
 
     def values_of(self, symbols: Array) -> Array:
         return symbols if self._counts_from_zero else self.array.take(symbols)

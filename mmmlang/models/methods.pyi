@@ -5,6 +5,8 @@ from mmmlang.values.fields import HasFields
 from mmmlang.verbs.classifying import classify as classify
 from mmmlang.verbs.classifying import evaluate as evaluate
 from mmmlang.verbs.classifying import predict as predict
+from mmmlang.verbs.constraints import chance as chance
+from mmmlang.verbs.constraints import likeliest as likeliest
 from mmmlang.verbs.files import save as save
 from mmmlang.verbs.fitting import fit as fit
 from mmmlang.verbs.hidden import decode as decode
@@ -28,6 +30,7 @@ from mmmlang.verbs.sampling import stream as stream
 from mmmlang.verbs.showing import source as source
 
 class VerbMethods(HasFields):
+    chance = chance
     classify = classify
     decode = decode
     entropy = entropy
@@ -35,6 +38,7 @@ class VerbMethods(HasFields):
     fit = fit
     forecast = forecast
     influence = influence
+    likeliest = likeliest
     next = next
     posterior = posterior
     predict = predict

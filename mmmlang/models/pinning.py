@@ -28,7 +28,7 @@ def sample_pinned(model: Any, n: int, count: int | None, options: SampleOptions,
     try:
         lattice = _lattice(source, pins)
     except TooLarge:
-        if (drawn := source.approximate(pins, request)) is None:
+        if (drawn := source.past_limits(pins, request)) is None:
             raise
         return drawn
     edges = draw_edges(lattice, request.draws, request.rng)

@@ -1,6 +1,6 @@
 """A model as a process. Each kind gives its own, in a file `process.py` in its folder.
 
-`stationary`, `reach` and pinned draws are written once, on what this gives.
+`stationary`, `reach`, pins and constraints are written once, on what this gives.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.data.pins import Pins, part_pins, pins_of, symbol_reader
+from mmmlang.data.pins import Pins, part_pins, symbol_pins
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Flags, Floats, Ints
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.kinds import import_from_each_kind
 from mmmlang.models.requests import SampleOptions
-from mmmlang.runtime.process.kinds import StoppingProcess
+from mmmlang.runtime.chains.contexts import Successors
+from mmmlang.runtime.process.kinds import ClockedProcess, StoppingProcess
 from mmmlang.runtime.process.process import Process
+from mmmlang.runtime.process.search import explore
 from mmmlang.values.seeds import generator
 
 
@@ -80,6 +82,15 @@ class ModelProcess:
         process = self.process(verb)
         return StoppingProcess(process, self.final, self.stop) if self.final else process
 
+    def successors(self, verb: str, depth: int) -> Successors:
+        """The states within `depth` steps. An edge's symbols end in those that are observed."""
+        process = self.stopping_process(verb)
+        return explore(process if process.is_steady else ClockedProcess(process), depth)
+
+    def shown(self, drawn: Any, request: Request) -> Any:
+        """What `sample` gives, from draws x steps x those symbols: an array, or else a list."""
+        raise NotImplementedError
+
     def variables(self) -> list[Variable]:
         """What `reach` can look for. Of two that have a value, the first is meant."""
 
@@ -95,7 +106,7 @@ class ModelProcess:
     def pins(self, pin: Any, n: int) -> Pins:
         if self.parts:
             return part_pins(pin, n, self.parts, self.alphabets)
-        return pins_of(pin, n, symbol_reader(self.alphabets[0]))
+        return symbol_pins(pin, n, self.alphabets[0])
 
     def pinned_steps(self, pins: Pins) -> int:
         """How many steps are drawn with the pins in mind."""
@@ -108,8 +119,8 @@ class ModelProcess:
         """What `sample` gives."""
         raise NotImplementedError
 
-    def approximate(self, pins: Pins, request: Request) -> Any:
-        """What `sample` gives when an exact draw is too large, or None if it has nothing."""
+    def past_limits(self, pins: Pins, request: Request) -> Any:
+        """What `sample` gives when the pins are past `exact_within`, or None if it has no way."""
         return None
 
 

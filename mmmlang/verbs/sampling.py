@@ -26,6 +26,7 @@ def sample(
     order: Any = None,
     after: Any = None,
     pin: Any = None,
+    where: Any = None,
     count: Count | None = None,
     states: bool = False,
 ) -> Any:
@@ -40,13 +41,20 @@ def sample(
     allows any of its items. A factorial model takes a pin for each part, `{soprano: line}`, and its
     result says whether the draw was `.exact`.
 
+    `where` draws exactly from the sequences that meet a constraint, or each of a list: `matches`,
+    `contains`, `avoids`, `occurs`, `fills` or `original`. A record gives them by part or by field.
+
     >>> parse("[a b] :{a=1} a:{b=1} b:{a=1}") |> sample(4)
     ["a", "b", "a", "b"]
     >>> parse("[a b] a:{b=1} b:{a=1}") |> sample(4, pin={-1: "a"})
     ["b", "a", "b", "a"]
     """
     model, options = model.at_order(order), SampleOptions(seed, after, states)
-    if pin is None:
+    if where is not None and not (isinstance(where, list) and not where):
+        from mmmlang.models.constrained import sample_constrained
+
+        drawn = sample_constrained(model, n, count, options, where, pin)
+    elif pin is None:
         drawn = model.drawn(n, count, options)
     else:
         from mmmlang.models.pinning import sample_pinned

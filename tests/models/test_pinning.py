@@ -246,8 +246,9 @@ def test_a_word_level_chain_follows_the_contexts_seen():
 def test_steps_after_the_last_pin_cost_no_contexts():
     model = mmm.chain(1).fit(range(6000), smooth=1)
     assert model.sample(50, pin={0: 7, 2: 9}, seed=1)[[0, 2]].tolist() == [7, 9]
+    assert model.sample(50, pin={-1: 7}, seed=1)[-1] == 7
     with pytest.raises(mmm.MmmError, match="past the limit of 20,000,000 transitions"):
-        model.sample(50, pin={-1: 7})
+        model.sample(50, pin={-1: 7}, order=0.5)
 
 
 def test_pinned_contexts_have_a_limit():

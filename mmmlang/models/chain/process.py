@@ -5,18 +5,23 @@ from typing import Any
 import numpy as np
 
 from mmmlang import limits
+from mmmlang.data.pins import Pins
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Ints
 from mmmlang.models.chain.blending import Morph
 from mmmlang.models.chain.chain import Chain
 from mmmlang.models.chain.sampling import sample_chain
 from mmmlang.models.chain.single_line import SingleLine
+from mmmlang.models.constrained import Question
 from mmmlang.models.processes import Request, process_after
-from mmmlang.runtime.chains.contexts import Belief
+from mmmlang.runtime.chains.contexts import Belief, Successors
+from mmmlang.runtime.process.backoff import backed_off
 from mmmlang.runtime.process.kinds import ChainProcess
 from mmmlang.runtime.process.process import Process
 
 _OF_THE_LONG_RUN = ("stationary", "reach")
+FEW_SYMBOLS = 32
+_FEW_MOVES = limits.SUCCESSORS._replace(most=2_000_000)  # with more, backing off is quicker
 
 
 def _orders(chain: Chain, verb: str) -> list[tuple[float, ...]]:
@@ -36,6 +41,32 @@ class OfChain(SingleLine):
 
     def __init__(self, model: Chain, after: Any) -> None:
         super().__init__(model, after, model.ir)
+        if self.backs_off:
+            self.exact_within = _FEW_MOVES, limits.CONTEXTS
+
+    @property
+    def backs_off(self) -> bool:
+        """Whether it is smoothed, and its keys can stand in for a move to every symbol."""
+        chain = self.model
+        if not chain.ir.smooth or len(chain.ir.alphabet) <= FEW_SYMBOLS or not chain.orders.steady:
+            return False
+        is_whole = chain.orders.cycle[0] >= 1 and chain.orders.cycle[0] % 1 == 0
+        return bool(is_whole and chain.forgets and (chain.ir.rules.orders == 0).any())
+
+    def successors(self, verb: str, depth: int) -> Successors:
+        if not self.backs_off:
+            return super().successors(verb, depth)
+        chain, belief = self.model, self.model.belief(self.after)
+        return backed_off(
+            chain.ir.rules, chain.table, int(chain.orders.cycle[0]), belief, self.stop
+        )
+
+    def past_limits(self, pins: Pins, request: Request) -> Any:
+        return (
+            Question(self, "sample", request.n, None, pins).sample(request)
+            if self.backs_off
+            else None
+        )
 
     def process(self, verb: str) -> Process:
         chain, orders = self.model, _orders(self.model, verb)

@@ -1,13 +1,12 @@
 """What the processes of chains and mixed models share: one symbol a step, until it stops."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from mmmlang.data.pins import Pins
 from mmmlang.data.symbols import by_value
-from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.mixture import MixedIR
 from mmmlang.ir.rules import NOTHING
@@ -40,10 +39,14 @@ class SingleLine(ModelProcess):
                 for draw, rest in zip(own, rests, strict=True):
                     drawn[draw] = np.concatenate([drawn[draw], rest])
         if self.stop == NOTHING:
-            whole = np.array(drawn, np.int64).reshape(request.draws, request.n)
-            return request.one_or_all(self.alphabets[0].values_of(whole))
-        return request.one_or_all(self._values([x[x != self.stop] for x in drawn]))
+            return self.shown(
+                np.array(drawn, np.int64).reshape(request.draws, request.n, 1), request
+            )
+        return self.shown([each[each != self.stop, None] for each in drawn], request)
 
-    def _values(self, drawn: Sequence[Ints]) -> list[Array]:
-        values = values_without(self.alphabets[0].array, self.end)
-        return [values[each] for each in drawn]
+    def shown(self, drawn: Any, request: Request) -> Any:
+        (alphabet,) = self.alphabets
+        if isinstance(drawn, np.ndarray):
+            return request.one_or_all(alphabet.values_of(drawn[..., 0]))
+        values = values_without(alphabet.array, self.end)
+        return request.one_or_all([values[each[:, 0]] for each in drawn])

@@ -7,11 +7,15 @@ import numpy as np
 
 from mmmlang.data.pins import Pins, options_in, pins_of
 from mmmlang.errors import MmmError
+from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.processes import ModelProcess, Openings, Request, Variable, process_after
+from mmmlang.runtime.chains.contexts import Successors
+from mmmlang.runtime.process.graph import with_emissions
 from mmmlang.runtime.process.kinds import HiddenProcess
 from mmmlang.runtime.process.process import Allowed, Process, draw_rows
+from mmmlang.runtime.process.search import explore
 
 
 class OfHidden(ModelProcess):
@@ -30,6 +34,9 @@ class OfHidden(ModelProcess):
     def process(self, verb: str) -> Process:
         model = self.model
         return HiddenProcess(model.engine()[0], model.filtered(self.after), self.likelihoods)
+
+    def successors(self, verb: str, depth: int) -> Successors:
+        return with_emissions(explore(self.process(verb)), self.emissions())
 
     def variables(self) -> list[Variable]:
         def emitted(part: int, matrix: Floats) -> Variable:
@@ -113,3 +120,12 @@ class OfHmm(OfHidden):
         if request.options.states:
             return values, self.model.ir.states.values_of(request.one_or_all(states))
         return values
+
+    def shown(self, drawn: Any, request: Request) -> Any:
+        def column(alphabet: Alphabet, at: int) -> Any:
+            if isinstance(drawn, np.ndarray):
+                return request.one_or_all(alphabet.values_of(drawn[..., at]))
+            return request.one_or_all([alphabet.values_of(each[:, at]) for each in drawn])
+
+        values = column(self.alphabets[0], 1)
+        return (values, column(self.model.ir.states, 0)) if request.options.states else values

@@ -47,16 +47,19 @@ class _OfParts(ModelProcess):
         super().__init__(model, after)
         self.parts, self.alphabets = model.parts, [part.alphabet for part in model.ir.parts]
 
-    def results(self, drawn: Ints, request: Request, exact: bool) -> Any:
+    def results(self, drawn: Any, request: Request, exact: bool) -> Any:
         """From draws x steps x the network's variables."""
         raise NotImplementedError
+
+    def shown(self, drawn: Any, request: Request) -> Any:
+        return self.results(drawn, request, exact=True)
 
     def unpinned(self, request: Request) -> Any:
         network, belief = self.model.network, self.model.belief(self.after)
         drawn = sample_network(network, belief, request.n, request.draws, request.rng)
         return self.results(drawn, request, exact=True)
 
-    def approximate(self, pins: Pins, request: Request) -> Any:
+    def past_limits(self, pins: Pins, request: Request) -> Any:
         network, belief = self.model.network, self.model.belief(self.after)
         particles = ParticleFilter(network, list(pins.steps(pins.length)))
         try:
@@ -136,8 +139,11 @@ class OfCoupled(_OfParts, OfHidden):
         emitted = [emitted_by(matrix, states, request.rng) for matrix in self.emissions()]
         for part, symbols in enumerate(emitted):
             self.repin(symbols, states, pins, part, request)
-        by_variable = [self.model.joint_space.states[states], np.stack(emitted, axis=2)]
-        return self.results(np.concatenate(by_variable, axis=2), request, exact=True)
+        return self.shown(np.stack([states, *emitted], axis=2), request)
+
+    def shown(self, drawn: Any, request: Request) -> Any:
+        by_part = self.model.joint_space.states
+        return super().shown([np.hstack([by_part[x[:, 0]], x[:, 1:]]) for x in drawn], request)
 
     def results(self, drawn: Ints, request: Request, exact: bool) -> Any:
         pairs = [self.model.sample_of(each, True) for each in drawn]

@@ -10,11 +10,13 @@ from mmmlang import limits
 from mmmlang.ir.arrays import Flags, Floats, Ints, flags_of
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.chains.contexts import Belief, Successors, reachable
+from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.chains.moves import chain_moves
 from mmmlang.runtime.chains.resolver import resolve_all
 from mmmlang.runtime.chains.table import ChainTable
 from mmmlang.runtime.mixture.histories import continuations
 from mmmlang.runtime.mixture.network import Network, distributions
+from mmmlang.runtime.process.graph import edges_of
 from mmmlang.runtime.process.process import Allowed, Moves, Process, Step, merged
 from mmmlang.runtime.transitions.dynamics import Dynamics
 
@@ -56,6 +58,8 @@ class ChainProcess(Process):
         allowed, pieces = flags_of(step.allowed[0], self._tables[0].symbols), []
         if not step.may_end and self._tables[0].end != NOTHING:
             allowed[self._tables[0].end] = False
+        if self._tables[0].rest[0] > 0 and len(states) * int(allowed.sum()) > 2 * room:
+            return None  # smoothed, so nearly every state has every move
         mix = step.setting or self.setting(0)
         for table, share in zip(self._tables, mix.shares, strict=True):
             orders = np.array(mix.orders) * share
@@ -144,9 +148,7 @@ class HiddenProcess(Process):
             target, chances = np.arange(dynamics.states), dynamics.start
             parent = np.zeros(dynamics.states, np.int64)
         else:
-            first, last = dynamics.starts[states[:, 0]], dynamics.starts[states[:, 0] + 1]
-            parent = np.repeat(np.arange(len(states)), last - first)
-            edges = np.arange(len(parent)) + (last - np.cumsum(last - first))[parent]
+            edges, parent = edges_of(dynamics.starts, states[:, 0])
             target, chances = dynamics.targets[edges], dynamics.chances[edges]
         column = target.astype(np.int32)[:, None]
         return Moves(parent, chances, column, column).only(chances > 0)
@@ -193,6 +195,13 @@ class StoppingProcess(Process):
     def setting(self, step: int) -> Any:
         return self._inner.setting(step)
 
+    def listed(self) -> Successors | None:
+        """The inner process stays on a final symbol, so that one edge only changes its symbol."""
+        if (inner := self._inner.listed()) is None:
+            return None
+        is_over = np.isin(inner.rows[:, -1], self._final).repeat(np.diff(inner.starts))
+        return inner._replace(symbol=np.where(is_over, self._end, inner.symbol))
+
     def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
         is_over = np.isin(states[:, -1], self._final)
         over, going = np.flatnonzero(is_over), np.flatnonzero(~is_over)
@@ -205,6 +214,31 @@ class StoppingProcess(Process):
                 return None
             pieces.append(inner._replace(parent=going[inner.parent]))
         return merged(pieces)
+
+
+class ClockedProcess(Process):
+    """A process whose setting changes, as a steady one. A state also says which setting is next."""
+
+    def __init__(self, inner: Process) -> None:
+        self._inner, self.weights = inner, inner.weights
+        self.start = np.column_stack([inner.start, np.zeros(len(inner.start), np.int32)])
+
+    def moves(self, states: Ints, step: Step, room: int) -> Moves | None:
+        inner, pieces = self._inner, []
+        for now in np.unique(states[:, -1]).tolist():
+            own = np.flatnonzero(states[:, -1] == now)
+            moves = inner.moves(states[own, :-1], step._replace(setting=inner.setting(now)), room)
+            if moves is None:
+                return None
+            room -= len(moves.parent)
+            then = now + 1 if now + 1 < inner.lead + inner.period else inner.lead
+            following = np.column_stack([moves.following, np.full(len(moves.parent), then)])
+            pieces.append(moves._replace(parent=own[moves.parent], following=following))
+        # Two tables of a blend can each give a symbol. Those moves become one.
+        moves = merged(pieces)
+        which = distinct_rows(np.column_stack([moves.parent, moves.symbols]))[1]
+        firsts = np.unique(which, return_index=True)[1]
+        return moves.only(firsts)._replace(chance=np.bincount(which, moves.chance))
 
 
 _ENDED = -1

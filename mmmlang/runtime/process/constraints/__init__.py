@@ -1,0 +1,1 @@
+"""What a sequence must be like, one constraint to a file."""
