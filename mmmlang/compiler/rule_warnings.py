@@ -70,6 +70,8 @@ def _classifier(model: ClassifierIR, written: tree.Declaration) -> Warnings:
 
 @_model.register
 def _hmm(model: HmmIR, written: tree.Declaration) -> Warnings:
+    if model.transitions is not None:  # its rules alone do not say where it can go
+        return
     mixtures, sizes = [(TableIR(0, 1, 1.0, model.rules),)], [len(model.states)]
     if isinstance(model.emissions, SymbolEmissions):
         mixtures.append((TableIR(0, 0, 1.0, model.emissions.rules),))

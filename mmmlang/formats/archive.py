@@ -62,7 +62,8 @@ def load_archive(path: Path) -> ModelIR:
 
 
 def _nodes() -> dict[str, Any]:
-    return stored_kinds() | {f"{name} emissions": kind for name, kind in emission_kinds().items()}
+    families = {f"{name} emissions": kind for name, kind in emission_kinds().items()}
+    return families | stored_kinds()
 
 
 def _packed(value: Any, arrays: dict[str, Array]) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from mmmlang.data.encoders import Encoder
+from mmmlang.errors import MmmError
 from mmmlang.models.model import Model
 from mmmlang.models.requests import Scores
 
@@ -38,3 +39,17 @@ def able_to(verb: str, interface: type[Interface], model: Model) -> Interface:
     if not issubclass(type(model), interface):  # which, unlike isinstance, is cached
         raise model.cannot(verb)
     return model  # type: ignore[return-value]
+
+
+@runtime_checkable
+class HasInputs(Protocol):
+    """May depend on columns that it does not emit."""
+
+    def next_given(self, history: Any, inputs: Any) -> dict[Any, Any]: ...
+
+
+def next_given(model: Model, history: Any, inputs: Any) -> dict[Any, Any]:
+    """What `next` gives when the next step has these inputs."""
+    if not isinstance(model, HasInputs):
+        raise MmmError(f"inputs= does not apply to {model.noun}")
+    return model.next_given(history, inputs)

@@ -1,6 +1,6 @@
 """Any model as a few labelled tables of probabilities, for `plot` and for Graphviz."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import singledispatch
 from typing import Any
@@ -11,7 +11,7 @@ from mmmlang.gestures.pipeline import Pipeline, Recogniser
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.diagram import Diagram
-from mmmlang.ir.hmm import NumberEmissions
+from mmmlang.ir.hmm import Emissions, NumberEmissions, SymbolEmissions
 from mmmlang.ir.pipeline import CallIR, ParameterIR, written
 from mmmlang.ir.rules import FIRST_PATTERN, NOTHING, Rules
 from mmmlang.models.chain.chain import Chain
@@ -137,18 +137,25 @@ def _rules(
 @diagrams_of.register
 def _hmm(model: Hmm, verb: str) -> Iterator[Diagram]:
     names, moves = labels(model.ir.states), model.dynamics
-    emissions, emitted = model.ir.emissions, None
-    if isinstance(emissions, NumberEmissions):
-        centres, noun = emissions.centres.reshape(len(names), -1), emissions.arguments[0]
-        digits = 4 if centres.shape[1] == 1 else 3
-        notes = [cut(f"{noun} " + ", ".join(f"{x:.{digits}g}" for x in own), 24) for own in centres]
-    else:
-        emitted = _rules("", emissions.rules, names, labels(emissions.alphabet), ("state", "emits"))
-        notes = []
+    parts = model.ir.emissions.channels or {"": model.ir.emissions}
     edges = moves.sources, moves.targets, moves.chances, moves.targets
+    notes = _emission_notes(parts)
     yield Diagram(model.title(), names, names, ("from", "to"), *edges, moves.start, notes)
-    if emitted:
-        yield replace(emitted, title="emissions", usage=None)
+    for name, part in parts.items():
+        if isinstance(part, SymbolEmissions):
+            emitted = _rules("", part.rules, names, labels(part.alphabet), ("state", "emits"))
+            yield replace(emitted, title=name or "emissions", usage=None)
+
+
+def _emission_notes(parts: Mapping[str, Emissions]) -> list[str]:
+    """By state, where the first channel of numbers lies."""
+    for name, part in parts.items():
+        if isinstance(part, NumberEmissions) and not part.terms:
+            noun = name or part.parameters()[0].name
+            centres = part.centres.reshape(len(part.centres), -1)
+            digits = 4 if centres.shape[1] == 1 else 3
+            return [cut(f"{noun} " + ", ".join(f"{x:.{digits}g}" for x in c), 24) for c in centres]
+    return []
 
 
 def _table(

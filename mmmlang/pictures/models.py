@@ -10,6 +10,8 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Ints
 from mmmlang.ir.diagram import Diagram
+from mmmlang.ir.hidden.layout import Layout
+from mmmlang.ir.hmm import Emissions
 from mmmlang.models.chain.chain import Chain
 from mmmlang.models.classifier import Labeller
 from mmmlang.models.hmm.hmm import Hmm
@@ -34,8 +36,11 @@ def model_panels(model: Model, kind: str | None) -> Iterator[Panel]:
         # A part's tables are read side by side, which is easier when all are grids.
         grid = isinstance(model, ByPart) and position > 0
         yield _panel(diagram, kind or ("diagram" if is_small(diagram) and not grid else "heatmap"))
-    if isinstance(model, Hmm) and model.ir.alphabet is None:
-        yield _emitted_numbers(model)
+    if isinstance(model, Hmm):
+        emissions = model.ir.emissions
+        for name, part in (emissions.channels or {"": emissions}).items():
+            if part.symbols is None:
+                yield _emitted_numbers(part, labels(model.ir.states), name)
 
 
 def _panel(diagram: Diagram, kind: str) -> Panel:
@@ -47,21 +52,37 @@ def _panel(diagram: Diagram, kind: str) -> Panel:
     return charts.heat_map(diagram)
 
 
-def _emitted_numbers(model: Hmm) -> Panel:
+def _emitted_numbers(emissions: Emissions, states: list[str], title: str) -> Panel:
     """Each state's curve, over the range in which its draws fall."""
-    family, states, series = model.family, labels(model.ir.states), []
-    centres, rng = family.ir.centres.reshape(len(states), -1), np.random.default_rng(0)
-    if centres.shape[1] > 1:
-        features = list(map(str, range(centres.shape[1])))
-        return charts.grid(centres, states, features, ("state", "feature"), "means")
+    family, (series,), curves = emissions.family(), emissions.series, []
+    if series.size > 1:
+        means = family.moments(np.full((1, series.size), np.nan))[0][0]
+        features = list(map(str, range(series.size)))
+        return charts.grid(means, states, features, ("state", "feature"), "means")
+    if series.terms:  # there is a curve for each value of those, so it shows the numbers
+        return _parameter_grid(emissions, states, title or "emissions")
+    are_counts, rng = getattr(series.support, "is_whole", False), np.random.default_rng(0)
     for state, name in enumerate(states[: charts.MOST_NAMES]):
         drawn = family.draw(np.full(10_000, state), rng)
-        x = np.linspace(drawn.min(), drawn.max(), 200)
-        x = np.unique(np.append(x, x[-1] + 1).round()) if family.ir.are_counts else x
-        table, rows = family.evidence(x[:, None])
-        series.append((name, x, np.exp(table[rows, state])))
-    axes = ("count", "probability") if family.ir.are_counts else ("value", "density")
-    return charts.curves(series, axes, "emissions")
+        if are_counts:
+            x = np.unique(np.linspace(drawn.min(), drawn.max() + 1, 200).round())
+        else:  # a long tail would squeeze the rest into a corner, and exact zeros have no density
+            low, high = np.quantile(drawn[drawn != 0] if drawn.any() else 1, [0.002, 0.998])
+            x = np.linspace(low, high, 200)
+        curves.append((name, x, np.exp(family.logs(x[:, None])[:, state])))
+    axes = ("count", "probability") if are_counts else ("value", "density")
+    return charts.curves(curves, axes, title or "emissions")
+
+
+def _parameter_grid(emissions: Emissions, states: list[str], title: str) -> Panel:
+    columns: dict[str, Array] = {}
+    for each in emissions.parameters():
+        details = each.details or [""] * len(each.values)
+        for state, detail, value in zip(each.owners, details, each.values, strict=True):
+            name = f"{each.name} {detail}".strip()
+            columns.setdefault(name, np.full(len(states), np.nan))[state] = value
+    table = np.column_stack(list(columns.values()))
+    return charts.grid(table, states, list(columns), ("state", "parameter"), title, False)
 
 
 @singledispatch
@@ -102,7 +123,7 @@ def _over_hmm(model: Hmm, data: Any, kind: str | None) -> Iterator[Panel]:
         paths = Sequences(model.inference(sequences).best_paths()[0], sequences.offsets)
         yield from grid_panels(grid_of(paths, labels(model.ir.states)), "best paths")
         return
-    yield _observed(sequences.steps, model.ir.alphabet)
+    yield from _emitted(model.layout, sequences.steps)
     inference = model.inference(sequences)
     yield from _states(inference.best_paths()[0], inference.posteriors(True), model.ir.states)
 
@@ -132,6 +153,18 @@ def _over_coupled(model: Coupled, data: Any, kind: str | None) -> Iterator[Panel
         yield _observed(own, part.alphabet, part.name)
         path = part.moves_over.find_all(paths[part.name].tolist())[0]
         yield from _states(path, shares.get(part.name), part.moves_over)
+
+
+def _emitted(layout: Layout, steps: Array) -> Iterator[Panel]:
+    """A panel for each channel."""
+    for at, (series, places) in enumerate(zip(layout.series, layout.places, strict=True)):
+        title = layout.names[at] if layout.has_channels else ""
+        if layout.is_plain:
+            yield _observed(steps, series.support if isinstance(series.support, Alphabet) else None)
+        elif isinstance(series.support, Alphabet):
+            yield _observed(np.fmax(steps[:, places[0]], -1).astype(int), series.support, title)
+        else:
+            yield _observed(steps[:, places[: series.width]], None, title)
 
 
 def _observed(steps: Array, alphabet: Alphabet | None, title: str = "") -> Panel:

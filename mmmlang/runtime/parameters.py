@@ -6,12 +6,10 @@ import numpy as np
 
 from mmmlang.ir.arrays import Ints
 from mmmlang.ir.chain import ChainIR
-from mmmlang.ir.hmm import HmmIR
 from mmmlang.ir.mixture import Mixture
 from mmmlang.ir.rules import Rules
 from mmmlang.runtime.chains.resolver import NO_RULE, KeyTree, rule_by_source
 from mmmlang.runtime.chains.table import shorter_rules
-from mmmlang.runtime.hidden.starts import TOPOLOGIES
 
 LEARNED = "learned"  # the name of a model that began with no weights; it outlasts printing
 
@@ -74,19 +72,3 @@ def mixture_parameters(
             free += 1 + int((own[serving[serving != NO_RULE]] - 1).sum())
     used = tuple(table for table in tables if table.weight > 0)
     return min(free, mixture_dimensions(used, sources, size))
-
-
-def move_choices(model: HmmIR, rules: Rules) -> Ints:
-    """How many states each rule could move to. `rules` has the unwritten ones written out.
-
-    Source does not say which topology a model was learned with, so it is the least that fits.
-    """
-    states = len(model.states)
-    if model.name != LEARNED or rules.patterns or len(rules) != states + 1:
-        return np.append(model.rules.declared_sizes, np.diff(rules.starts)[len(model.rules) :])
-    rows = rules.keys[:, 0] + 1
-    for name in ("left-right", "skipping"):
-        allowed = TOPOLOGIES[name](states)
-        if (allowed.entries(rows[rules.owners], rules.targets) >= 0).all():
-            return np.asarray(np.maximum(np.diff(allowed.starts)[rows], rules.declared_sizes))
-    return np.full(len(rules), states)

@@ -1,6 +1,7 @@
 """Hidden Markov models."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 
@@ -8,16 +9,16 @@ from mmmlang.data.labels import by_step
 from mmmlang.errors import MmmError
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm, hmm_from_arrays
+from mmmlang.models.hmm.moves import MoveSettings
+from mmmlang.models.hmm.settings import Settings
 from mmmlang.models.hmm.tagging import likeliest_states
 from mmmlang.models.hmm.trellis import Trellis
 from mmmlang.models.interfaces import HasHiddenStates, able_to
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
-from mmmlang.runtime.emissions import emission_kinds
-from mmmlang.values.arguments import Fraction, Positive, choice, refuse_others
+from mmmlang.values.arguments import Fraction, ModelOrder, Positive, refuse_others
+from mmmlang.verbs.hmm_arguments import Components, Emit, Lags, Names, Regress, Stay, Trials
 from mmmlang.verbs.reading import as_data
-
-Emit = Annotated[str, lambda value, name: choice(("symbols", *emission_kinds()))(value, name)]
 
 
 @verb
@@ -28,6 +29,14 @@ def hmm(
     *,
     covariance: Literal["diagonal", "full"] | None = None,
     shrink: Fraction | None = None,
+    regress: Regress | None = None,
+    lags: Lags | None = None,
+    components: Components | None = None,
+    trials: Trials | None = None,
+    shared: Names | None = None,
+    inputs: Names | None = None,
+    stay: Stay | None = None,
+    order: ModelOrder | None = None,
     start: Any = None,
     transitions: Any = None,
     emissions: Any = None,
@@ -35,12 +44,20 @@ def hmm(
     """A hidden Markov model: one to fit, or one from arrays.
 
     To fit, it has 2 `states` (or as many as `fit` is told the names of) and is ergodic. `emit` is
-    "symbols", "poisson" or "normal"; left out, it is "normal" if the data are measurements.
+    "symbols", "normal", "poisson", "gamma", "lognormal", "exponential", "beta", "vonmises",
+    "student", "negbinomial" or "binomial"; left out, it is "normal" if the data are measurements.
+    A record such as `{step: "gamma", angle: "vonmises"}` gives each named column a channel.
 
-    A "left-right" one starts in its first state,
-    and stays or moves on by one. A "skipping" one starts in any state, and may also move on by
-    two. Normal vectors have a diagonal `covariance` unless it is "full"; `shrink` moves each
-    state's that far toward the average state's.
+    Means depend on the columns in `regress`, and on their own last `lags` steps. Each state mixes
+    that many `components`. A binomial has `trials`, a number or a column. Each of these may be a
+    record by channel. `shared` lists the parameters that are one for all states, such as
+    "variance" or "step.sd". Normal vectors have a diagonal `covariance` unless it is "full";
+    `shrink` moves each state's that far toward the average state's.
+
+    A "left-right" one starts in its first state, and stays or moves on by one. A "skipping" one
+    starts in any state, and may also move on by two. Moves depend on the columns in `inputs`, and
+    on the last `order` states. `stay` is "poisson", "negbinomial" or the longest stay.
+    `start="stationary"` makes the start follow from the moves.
 
     From arrays, its states and symbols are 0, 1, 2 and so on. `emissions` is a matrix of states x
     symbols; or rates, with `emit="poisson"`; or a record of `means` and `variances`.
@@ -48,10 +65,17 @@ def hmm(
     >>> hmm(states=2) |> fit("abababab", seed=1) |> next("ab") |> round(3)
     {a: 0.972, b: 0.028}
     """
-    if start is None and transitions is None and emissions is None:
-        return UntrainedHmm(states, emit, topology or "ergodic", covariance, shrink or 0.0)
-    unused = {"topology": topology, "covariance": covariance, "shrink": shrink}
-    refuse_others(unused, (), "an hmm from arrays")
+    is_from_arrays = transitions is not None or emissions is not None
+    is_from_arrays = is_from_arrays or not (start is None or isinstance(start, str))
+    given: Any = {"regress": regress, "lags": lags, "components": components, "trials": trials}
+    moves: Any = {"inputs": inputs or None, "stay": stay, "order": order}
+    given |= {"shared": shared or None, "covariance": covariance, "topology": topology}
+    if not is_from_arrays:
+        of_moves = MoveSettings(start=start, **moves)
+        return UntrainedHmm(Settings(states, emit, shrink=shrink or None, moves=of_moves, **given))
+    refuse_others(given | moves | {"shrink": shrink}, (), "an hmm from arrays")
+    if isinstance(emit, Mapping):
+        raise MmmError("an hmm from arrays has no channels", hint="declare it: hmm name { ... }")
     model = hmm_from_arrays(start, transitions, emissions, emit)
     if states not in (None, len(model.states)):
         raise MmmError(f"states is {states}, but the arrays are for {len(model.states)}")

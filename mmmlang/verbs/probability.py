@@ -7,7 +7,7 @@ import numpy as np
 
 from mmmlang.data.weights import Weights, weighted
 from mmmlang.errors import MmmError
-from mmmlang.models.interfaces import HasHiddenStates
+from mmmlang.models.interfaces import HasHiddenStates, next_given
 from mmmlang.models.model import Model
 from mmmlang.models.requests import Arrival, TimedArrival
 from mmmlang.registry import verb
@@ -20,18 +20,27 @@ Base = Annotated[float, real("a number above 1", above=1)]
 
 @verb
 def next_(
-    model: Model, history: Any = None, *, order: Any = None, time: Amount | None = None
+    model: Model,
+    history: Any = None,
+    *,
+    order: Any = None,
+    time: Amount | None = None,
+    inputs: Any = None,
 ) -> Record:
     """The probability of each value coming next; by part, for a factorial model.
 
-    Poisson emissions give every count that is at all likely. Normal ones give the `mean` and
-    `variance` of the next observation. A chain in continuous time gives the state that is entered
-    next, or with `time`, the state after that long.
+    Counts give every count that is at all likely. Other numbers give the `mean` and `variance` of
+    the next observation, and channels give one answer each. `inputs` is a record of the next
+    step's inputs, for an HMM that depends on them. A chain in continuous time gives the state
+    that is entered next, or with `time`, the state after that long.
 
     >>> parse("[a b] :{a=3|b=1} a:{b=1}") |> next(["a"], order=0.5)
     {a: 0.375, b: 0.625}
     """
     model = model.at_order(order)
+    if inputs is not None:
+        refuse_others({"time": time}, (), "a forecast with inputs=")
+        return Record(next_given(model, history, inputs))
     return Record(model.next_chances(history) if time is None else model.chances_in(history, time))
 
 

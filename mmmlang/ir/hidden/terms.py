@@ -32,6 +32,10 @@ class Term(Node):
         is_earlier = 0 < self.lag <= limits.LAG.most and not self.column and self.value is None
         check.require(is_earlier or (self.lag == 0 and self.column), "a bad term")
 
+    @property
+    def label(self) -> str:
+        return self.column if self.value is None else f"{self.column}={self.value}"
+
     def text(self, series: str = UNNAMED) -> str:
         """`series` is the name of what is emitted."""
         if self.lag:

@@ -14,7 +14,8 @@ from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.parameters import emission_choices
 from mmmlang.runtime import evidence
 from mmmlang.runtime.chains.resolver import rule_by_source
-from mmmlang.runtime.parameters import LEARNED, move_choices
+from mmmlang.runtime.parameters import LEARNED
+from mmmlang.runtime.transitions.topologies import move_choices
 
 
 def _hmm_cost(model: Hmm, emissions: SymbolEmissions, data: Any) -> float:
@@ -26,7 +27,8 @@ def _hmm_cost(model: Hmm, emissions: SymbolEmissions, data: Any) -> float:
         starts += int(np.count_nonzero(sequences.lengths))
     serving = rule_by_source(rules, states, backoff=False)
     uses = np.bincount(serving, np.append(starts, visits * (1 - starts / visits.sum())), len(rules))
-    cost = evidence.cost_about_equal_weights(_expected(rules, uses), move_choices(model.ir, rules))
+    choices = move_choices(model.ir.rules, rules, states, model.ir.name == LEARNED)
+    cost = evidence.cost_about_equal_weights(_expected(rules, uses), choices)
     emitted = _expected(emissions.rules, visits)
     if model.ir.name != LEARNED:
         return cost + evidence.cost_about_equal_weights(emitted, emission_choices(model, emissions))
@@ -42,6 +44,7 @@ def _expected(rules: Rules, uses: Floats) -> evidence.Counts:
 @own_evidence.register
 def _evidence(model: Hmm, scored: Scored) -> float:
     emissions = model.ir.emissions
-    if scored.log_likelihood == -math.inf or not isinstance(emissions, SymbolEmissions):
+    is_usual = model.is_plain and not model.ir.shared and scored.log_likelihood > -math.inf
+    if not is_usual or not isinstance(emissions, SymbolEmissions):
         return own_evidence.dispatch(object)(model, scored)
     return scored.log_likelihood - _hmm_cost(model, emissions, scored.data)

@@ -1,6 +1,6 @@
 """What plain and factorial hidden Markov models share: inference over their hidden states."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,17 +8,23 @@ from mmmlang.data.encoders import Encoder
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.models.model import IR, Weighted
-from mmmlang.models.requests import Scores, scores_of
-from mmmlang.runtime.emissions.diagonal_normal import Normal
+from mmmlang.models.requests import Scores
 from mmmlang.runtime.emissions.emitter import Emitter
-from mmmlang.runtime.execution.shards import Shards
-from mmmlang.runtime.hidden.inference import Inference
+from mmmlang.runtime.hidden.transitions import Inferring, Transitions, inference_for
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.values.arguments import refuse_others
 from mmmlang.values.fields import HasFields, internal
 from mmmlang.values.record import Record
 from mmmlang.values.table import Table
+
+
+class Position(NamedTuple):
+    """All that the steps to come depend on."""
+
+    ahead: Floats  # see `Transitions`
+    earlier: Floats | None = None  # the latest emitted steps, if a mean looks back
+    is_start: bool = False
 
 
 class Hidden(Weighted[IR]):
@@ -31,6 +37,10 @@ class Hidden(Weighted[IR]):
 
     def engine(self) -> tuple[Dynamics, Emitter]:
         raise NotImplementedError
+
+    def parts_of_engine(self) -> tuple[Transitions | Dynamics, Emitter]:
+        """As `engine`, also where the moves are not one matrix."""
+        return self.engine()
 
     def _path_of(self, path: Ints, log_joint: float) -> Any:
         """A path through the engine's states, as users see it."""
@@ -56,50 +66,60 @@ class Hidden(Weighted[IR]):
         refuse_others({"states": states}, (), self.noun)
         return None
 
-    def inference(self, data: Sequences, states: Any = None) -> Inference:
-        return Inference(*self.engine(), data, self._known(states, data))
+    def inference(self, data: Sequences, states: Any = None) -> Inferring:
+        return inference_for(*self.parts_of_engine(), data, self._known(states, data))
 
-    def _to_score(self, data: Any) -> tuple[tuple[Dynamics, Emitter], Sequences]:
+    def _to_score(self, data: Any) -> tuple[Emitter, Sequences]:
         sequences = self.encoder.encode(data)[0]
-        return self.engine(), sequences
+        return self.parts_of_engine()[1], sequences
+
+    def scored(self, data: Sequences) -> Sequences:
+        """Just what is scored, without any inputs and with a gap where a step is only history."""
+        return data
 
     def scores(self, data: Any, skip: int) -> Scores:
         return self.scores_with(data, skip, None)
 
-    def comparable_scores(self, data: Any, skip: int) -> Scores:
-        """A rounded measurement is scored as an interval, or narrow states would gain by it."""
-        dynamics, emitter = self.engine()
-        if not isinstance(emitter, Normal):
-            return self.all_scores(data, skip)
-        shards = Shards(self.encoder.shards(data))
-        engine = dynamics, emitter.for_intervals(shards.sample.data.steps)
-        each = (self._scores_by(engine, shard.data, skip, None) for shard in shards)
-        parts = ((scores.log_likelihood, scores.count_steps()) for scores in each)
-        logs, steps = map(np.concatenate, zip(*parts, strict=True))
-        return Scores(logs, lambda: steps)
-
     def scores_with(self, data: Any, skip: int, states: Any) -> Scores:
         return self._scores_by(*self._to_score(data), skip, states)
 
-    def _scores_by(
-        self, engine: tuple[Dynamics, Emitter], sequences: Sequences, skip: int, states: Any
-    ) -> Scores:
-        known = self._known(states, sequences)
-        scores = Inference(*engine, sequences, known).scores()
+    def _scores_by(self, emitter: Emitter, sequences: Sequences, skip: int, states: Any) -> Scores:
+        moves, known = self.parts_of_engine()[0], self._known(states, sequences)
+        scores = inference_for(moves, emitter, sequences, known).scores()
         if skip:
             rows, offsets = sequences.heads(skip)
             given = Sequences(sequences.steps[rows], offsets)
-            before = Inference(*engine, given, known if known is None else known[rows])
+            before = inference_for(moves, emitter, given, known if known is None else known[rows])
             scores = np.subtract(scores, before.scores(), out=scores, where=scores > -np.inf)
             scores[sequences.lengths <= skip] = 0.0
-        return scores_of(scores, sequences, skip)
+        return Scores(scores, lambda: self.scored(sequences).observed(skip))
+
+    def position(self, history: Any, name: str = "history") -> Position:
+        """Where the model stands after a history, if there is one."""
+        if is_empty(history):
+            moves = self.parts_of_engine()[0]
+            first = moves.log_start if isinstance(moves, Dynamics) else moves.first
+            return Position(first, is_start=True)
+        data = self.encoder.history(history, name)
+        return Position(self.inference(data).predicted()[1], self.remembered(None, data))
+
+    def remembered(self, earlier: Floats | None, data: Sequences) -> Floats | None:
+        """The steps that later ones depend on, once `data` has followed those `earlier`."""
+        return None
+
+    def going_on(self, position: Position, step: Sequences) -> Sequences:
+        """One step, read as following the steps before it."""
+        return step
+
+    def chances_at(self, position: Position, inputs: Any) -> dict[Any, Any]:
+        refuse_others({"inputs": inputs}, (), self.noun)
+        return self.observation_chances(np.exp(position.ahead[: self.engine()[0].states]))
 
     def next_chances(self, history: Any) -> dict[Any, Any]:
-        dynamics = self.engine()[0]
-        if is_empty(history):
-            return self.observation_chances(dynamics.start)
-        ahead = self.inference(self.encoder.history(history, "history")).predicted()[1]
-        return self.observation_chances(np.exp(ahead[: dynamics.states]))
+        return self.next_given(history, None)
+
+    def next_given(self, history: Any, inputs: Any) -> dict[Any, Any]:
+        return self.chances_at(self.position(history), inputs)
 
     def filtered(self, history: Any) -> Floats | None:
         """P(state at the last step | history), if there is a last step."""
@@ -164,7 +184,7 @@ class Filter(HasFields):
 
     def __init__(self, model: Hidden[Any]) -> None:
         self._model = model
-        self._ahead = model.engine()[0].log_start
+        self._position = model.position(None)
         self._log_likelihood = 0.0
 
     @property
@@ -185,12 +205,12 @@ class Filter(HasFields):
         )
         if not single or len(step.steps) != 1:
             raise MmmError("update() takes one observation at a time")
-        score, now, self._ahead = self._model.inference(step).one_step(self._ahead)
+        before, step = self._position, self._model.going_on(self._position, step)
+        score, now, ahead = self._model.inference(step).one_step(before.ahead)
+        self._position = Position(ahead, self._model.remembered(before.earlier, step))
         self._log_likelihood += score
         return self._model.by_state(now)
 
-    def next(self) -> Record:
-        """The forecast of the next observation."""
-        return Record(
-            self._model.observation_chances(np.exp(self._ahead[: self._model.engine()[0].states]))
-        )
+    def next(self, inputs: Any = None) -> Record:
+        """The forecast of the next observation, which has these `inputs` if the model takes any."""
+        return Record(self._model.chances_at(self._position, inputs))

@@ -10,30 +10,38 @@ from mmmlang import limits
 from mmmlang.data.encoders import Encoder, NumberEncoder, SymbolEncoder
 from mmmlang.data.folders import Parsed
 from mmmlang.data.numbers import NumberReader
+from mmmlang.data.rows import RowEncoder, follow, next_row
 from mmmlang.data.symbols import (
     by_value,
     codes_of,
     tokens_of,
-    wanted_symbols,
 )
-from mmmlang.errors import MmmError
+from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints, read_only
+from mmmlang.ir.hidden.layout import Layout
+from mmmlang.ir.hidden.parameters import COUNT, REAL
 from mmmlang.ir.hmm import HmmIR
 from mmmlang.ir.mixture import TableIR
 from mmmlang.ir.values import Value
-from mmmlang.models.hmm.hidden import Hidden, by_sequence
+from mmmlang.models.hmm.drawing import Drawer
+from mmmlang.models.hmm.from_arrays import emission_arrays
+from mmmlang.models.hmm.hidden import Hidden, Position, by_sequence
+from mmmlang.models.hmm.moves import transitions_of
 from mmmlang.models.hmm.training import HmmOptions, baum_welch, known_states, with_states
 from mmmlang.models.kinds import holds
 from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
-from mmmlang.models.requests import Arrival, SampleOptions
-from mmmlang.runtime.chains.contexts import Belief, Successors
+from mmmlang.models.requests import SampleOptions, Scores
+from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.emissions.emitter import Emitter, Recoded
-from mmmlang.runtime.emissions.families import Family, Symbols, family_of
-from mmmlang.runtime.hidden.baum_welch import Estimate
+from mmmlang.runtime.emissions.families import Family
+from mmmlang.runtime.emissions.joined import Joined, family_in
+from mmmlang.runtime.execution.shards import Shards
+from mmmlang.runtime.hidden.transitions import Transitions
 from mmmlang.runtime.mixture.network import Network, network_of
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.runtime.transitions.fixed import Topology
+from mmmlang.values.display import literal
 from mmmlang.values.fields import internal
 from mmmlang.values.frames import plain_data
 from mmmlang.values.record import Record
@@ -58,8 +66,8 @@ class Hmm(Hidden[HmmIR]):
 
     @property
     def columns(self) -> list[str]:
-        """The names of the numbers in a step, if it learned from data that had them."""
-        return list(self.ir.columns)
+        """The names of its channels, or of the numbers in a step if its data had them."""
+        return list(self.layout.names)
 
     @property
     def start(self) -> Floats:
@@ -74,11 +82,21 @@ class Hmm(Hidden[HmmIR]):
 
     @property
     def emissions(self) -> Any:
-        """States x symbols; or the Poisson rates; or a record of the `means` and `variances`."""
-        if isinstance(self.family, Symbols):
-            return read_only(self.family.matrix)
-        arrays = Record({name: read_only(own) for name, own in self.family.ir.arrays.items()})
-        return arrays if len(arrays) > 1 else arrays.popitem()[1]
+        """States x symbols; the Poisson rates; or a record of arrays by state, or of channels."""
+        return emission_arrays(self.ir.emissions)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that it depends on and does not emit."""
+        return list(self.layout.inputs)
+
+    @internal
+    def layout(self) -> Layout:
+        return self.ir.layout
+
+    @internal
+    def moves(self) -> Transitions:
+        return transitions_of(self.ir.moves, len(self.ir.states))
 
     @internal
     def topology(self) -> Topology:
@@ -86,11 +104,16 @@ class Hmm(Hidden[HmmIR]):
 
     @internal
     def dynamics(self) -> Dynamics:
-        return self.topology.dynamics(self.topology.rules.shares())
+        return self.moves.dynamics
 
     @internal
     def family(self) -> Family:
-        return family_of(self.ir.emissions)
+        return family_in(self.ir.emissions, self.layout)
+
+    @internal
+    def is_plain(self) -> bool:
+        """Whether it has one matrix of moves, and steps with nothing beside them."""
+        return self.ir.transitions is None and self.layout.is_plain
 
     @internal
     def network(self) -> Network:
@@ -104,37 +127,83 @@ class Hmm(Hidden[HmmIR]):
     def title(self) -> str:
         if self.ir.name not in (None, "learned"):
             return str(self.ir.name)
-        emit = "" if self.ir.alphabet else f", {self.family.ir.settings}"
-        return f"hmm(states={len(self.ir.states)}{emit})"
+        settings = {"states": len(self.ir.states)} | self.ir.emissions.settings
+        settings |= self.moves.settings | ({"shared": self.ir.shared} if self.ir.shared else {})
+        shown = (f"{name}={literal(own)}" for name, own in settings.items() if own != "symbols")
+        return f"hmm({', '.join(shown)})"
 
     def engine(self) -> tuple[Dynamics, Emitter]:
         return self.dynamics, self.family
 
+    def parts_of_engine(self) -> tuple[Transitions, Emitter]:
+        return self.moves, self.family
+
     @internal
     def encoder(self) -> Encoder:
+        if not self.layout.is_plain:
+            return RowEncoder(self.layout)
         if self.ir.alphabet is not None:
             return SymbolEncoder(self.ir.alphabet)
         return NumberEncoder(self._number_reader())
 
     def _number_reader(self) -> NumberReader:
-        emissions = self.family.ir
-        return NumberReader(emissions.are_counts, sum(emissions.centres.shape[1:]), self.ir.columns)
+        (series,) = self.layout.series
+        return NumberReader(series.support == COUNT, series.size, self.ir.columns)
 
-    def _to_score(self, data: Any) -> tuple[tuple[Dynamics, Emitter], Sequences]:
+    def _to_score(self, data: Any) -> tuple[Emitter, Sequences]:
         """An array of small integers is read where it lies, whichever symbols they stand for."""
-        data, alphabet = plain_data(data), self.ir.alphabet
-        if alphabet is None or not isinstance(data, np.ndarray) or data.dtype.kind not in "iu":
+        alphabet = self.ir.alphabet
+        if alphabet is None or not self.layout.is_plain:
+            return super()._to_score(data)
+        data = plain_data(data)
+        if not isinstance(data, np.ndarray) or data.dtype.kind not in "iu":
             return super()._to_score(data)
         tokens = tokens_of(data)
         codes, emitter = codes_of(tokens, alphabet), self.family
         as_they_are = np.array_equal(codes, np.arange(len(codes)))
-        return (self.dynamics, emitter if as_they_are else Recoded(emitter, codes)), tokens.data
+        return emitter if as_they_are else Recoded(emitter, codes), tokens.data
+
+    def scored(self, data: Sequences) -> Sequences:
+        return data if self.layout.is_plain else data._replace(steps=self.layout.scored(data.steps))
+
+    def comparable_scores(self, data: Any, skip: int) -> Scores:
+        """A rounded measurement is scored as an interval, or narrow states would gain by it."""
+        if all(each.support != REAL for each in self.layout.series):
+            return self.all_scores(data, skip)
+        shards = Shards(self.encoder.shards(data))
+        emitter = self.family.for_intervals(shards.sample.data.steps)
+        each = (self._scores_by(emitter, shard.data, skip, None) for shard in shards)
+        parts = ((scores.log_likelihood, scores.count_steps()) for scores in each)
+        logs, steps = map(np.concatenate, zip(*parts, strict=True))
+        return Scores(logs, lambda: steps)
 
     def as_one_step(self, observation: Any) -> Any:
         """A table's row is a vector."""
+        if observation is None and self.layout.has_channels:
+            observation = dict.fromkeys(self.layout.names)
         if isinstance(observation, Mapping):
             return {name: [value] for name, value in observation.items()}
         return [observation]
+
+    def remembered(self, earlier: Floats | None, data: Sequences) -> Floats | None:
+        return self.layout.remembered(earlier, data.steps) if self.layout.memory else None
+
+    def going_on(self, position: Position, step: Sequences) -> Sequences:
+        if self.layout.terms and not position.is_start:
+            follow(self.layout, step.steps[0], position.earlier)
+        return step
+
+    def chances_at(self, position: Position, inputs: Any) -> dict[Any, Any]:
+        row = next_row(self.layout, inputs, position.earlier)
+        forecast = self.family.forecast(self.moves.next_states(position.ahead, row), row)
+        each = forecast if isinstance(self.family, Joined) else [forecast]
+        shown = [
+            by_value(series.support, own) if isinstance(series.support, Alphabet) else dict(own)
+            for series, own in zip(self.layout.series, each, strict=True)
+        ]
+        if not self.layout.has_channels:
+            return shown[0]
+        return dict(zip(self.layout.names, map(Record, shown), strict=True))
 
     def _known(self, states: Any, data: Sequences) -> Ints | None:
         return known_states(states, self.ir.states, data)
@@ -155,21 +224,15 @@ class Hmm(Hidden[HmmIR]):
     def by_state(self, shares: Floats) -> Record:
         return Record(by_value(self.ir.states, shares))
 
-    def observation_chances(self, predicted: Floats) -> dict[Any, Any]:
-        forecast = self.family.forecast(predicted)
-        return by_value(self.ir.alphabet, forecast) if self.ir.alphabet else dict(forecast)
-
     def fitted(self, data: Any, options: HmmOptions) -> "Hmm":
         self.encoder.require_symbols(options.symbols)
-        numbers = self._number_reader() if self.ir.alphabet is None else None
+        ir = self.ir
+        numbers = self._number_reader() if isinstance(self.encoder, NumberEncoder) else None
         shards = Parsed(data).shards(numbers) if numbers else self.encoder.shards(data)
-        own = Estimate(self.topology.rules.shares(), self.family)
-        steps = with_states(shards, options.states, self.ir.states)
-        columns = numbers.columns if numbers else ()
-        rules, emissions, training = baum_welch(
-            self.topology, own, steps, options, self.ir.states, columns
-        )
-        return Hmm(replace(self.ir, rules=rules, emissions=emissions, columns=columns), training)
+        steps = with_states(shards, options, ir.states)
+        if numbers:
+            ir = replace(ir, columns=numbers.columns)
+        return Hmm(*baum_welch(ir, self.moves, steps, options))
 
     def belief(self, after: Any) -> Belief:
         if (shares := self.filtered(after)) is None:
@@ -184,18 +247,27 @@ class Hmm(Hidden[HmmIR]):
         return values.reshape(drawn.shape[:-1] + values.shape[1:])
 
     def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
-        options.allow(self.noun, "states")
         rng = generator(options.seed)
+        if not self.is_plain:
+            return self._drawer(options).sample(n, count, rng)
+        options.allow(self.noun, "states")
         drawn = sample_network(self.network, self.belief(options.after), n, count, rng)
         return self.sample_of(drawn, options.states, rng.spawn(1)[0])
+
+    def _drawer(self, options: SampleOptions) -> Drawer:
+        options.allow(self.noun, "states", "inputs")
+        position = self.position(options.after, "after")
+        return Drawer(self.ir, self.moves, self.family, position, options)
 
     def sample_of(self, drawn: Ints, with_states: bool, rng: np.random.Generator) -> Any:
         values = self.emitted(drawn, rng)
         return (values, self.ir.states.values_of(drawn[..., 0])) if with_states else values
 
     def feed(self, options: SampleOptions) -> Feed:
-        options.allow(self.noun, "states")
         rng = generator(options.seed)
+        if not self.is_plain:
+            return self._drawer(options).feed(rng)
+        options.allow(self.noun, "states")
         own = rng.spawn(1)[0]
 
         def values(drawn: Ints) -> list[Any]:
@@ -203,45 +275,3 @@ class Hmm(Hidden[HmmIR]):
             return list(zip(emitted, states, strict=True)) if options.states else emitted
 
         return NetworkFeed(self.network, self.belief(options.after), rng, values)
-
-    def _successors(self, after: Any) -> Successors:
-        """The states, and after them one more that stands for the present and is never entered."""
-        dynamics, shares = self.dynamics, self.filtered(after)
-        ahead = dynamics.start
-        if shares is not None:
-            ahead = np.bincount(
-                dynamics.targets, shares[dynamics.sources] * dynamics.chances, len(ahead)
-            )
-        targets = np.append(dynamics.targets, np.arange(len(ahead)))
-        starts = np.append(dynamics.starts, len(targets))
-        return Successors(
-            np.append(ahead * 0, 1.0), starts, targets, np.append(dynamics.chances, ahead), targets
-        )
-
-    def long_run_shares(self, after: Any) -> dict[Any, Any]:
-        from mmmlang.runtime.process.long_run import state_shares
-
-        return self.by_state(state_shares(self._successors(after))[:-1])
-
-    def arrival(self, target: Any, after: Any) -> Arrival:
-        from mmmlang.runtime.process.long_run import symbol_arrival
-
-        chain = self._successors(after)
-        try:
-            return Arrival(
-                *symbol_arrival(chain, wanted_symbols(target, self.ir.states, "state"), None)
-            )
-        except MmmError:
-            if self.ir.alphabet is None:
-                raise
-        # Each edge becomes two: one where its state emits a wanted symbol, and one where not.
-        wanted = wanted_symbols(target, self.ir.alphabet, "state or symbol")
-        chances = np.column_stack([self.emissions @ ~wanted, self.emissions @ wanted])[chain.target]
-        doubled = Successors(
-            chain.start,
-            chain.starts * 2,
-            np.repeat(chain.target, 2),
-            (chances * chain.chance[:, None]).ravel(),
-            np.tile([0, 1], len(chain.target)),
-        )
-        return Arrival(*symbol_arrival(doubled, np.array([False, True]), None))

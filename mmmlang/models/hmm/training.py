@@ -4,27 +4,30 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mmmlang.data.symbols import encode, no_data, tokens_of, wanted_symbols
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.ir.alphabet import Alphabet
-from mmmlang.ir.arrays import Floats, Ints
-from mmmlang.ir.hmm import Emissions
-from mmmlang.ir.rules import Rules
+from mmmlang.ir.arrays import Flags, Floats, Ints
+from mmmlang.ir.hidden.layout import Layout
+from mmmlang.ir.hidden.parameters import names_of
+from mmmlang.ir.hmm import HmmIR, NumberEmissions
 from mmmlang.models.requests import FinalOptions, Training
 from mmmlang.models.training import added_count, train
 from mmmlang.runtime.emissions.diagonal_normal import Normal
-from mmmlang.runtime.emissions.families import Family, Restraint, Symbols
+from mmmlang.runtime.emissions.families import Family, Symbols
+from mmmlang.runtime.emissions.joined import Joined, family_in
+from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.shards import Shard, Shards
 from mmmlang.runtime.hidden import finals
 from mmmlang.runtime.hidden.baum_welch import BaumWelch, Estimate
 from mmmlang.runtime.hidden.moves import split_and_merged
-from mmmlang.runtime.hidden.starts import starting_estimates, twins_in, with_states_of
+from mmmlang.runtime.hidden.starts import MOST_STEPS, starting_estimates, twins_in, with_states_of
+from mmmlang.runtime.hidden.transitions import Transitions
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.runtime.transitions.fixed import Topology
 from mmmlang.values.arguments import items
 from mmmlang.values.seeds import generator
 
@@ -54,29 +57,35 @@ def known_states(states: Any, alphabet: Alphabet, data: Sequences) -> Ints | Non
     return known.steps
 
 
-def with_states(shards: Iterable[Shard], states: Any, alphabet: Alphabet) -> Shards:
+def with_states(shards: Iterable[Shard], options: HmmOptions, alphabet: Alphabet) -> Shards:
     """Where states are known, the data is in memory as they are, and so is one shard."""
-    return Shards(replace(s, known=known_states(states, alphabet, s.data)) for s in shards)
+    return Shards(replace(s, known=known_states(options.states, alphabet, s.data)) for s in shards)
 
 
-def _fixed(given: Any) -> frozenset[str]:
-    names = [] if given is None else [given] if isinstance(given, str) else items(given, "fixed")
+def names_in(given: Any, option: str, known: Sequence[str]) -> tuple[str, ...]:
+    """The parameters that `shared=` or `fixed=` lists."""
+    names = [] if given is None else [given] if isinstance(given, str) else items(given, option)
     for name in names:
-        if not isinstance(name, str) or name not in _PIECES:
-            raise MmmError(f"fixed cannot hold {name!r}", hint=one_of(str(name), _PIECES))
-    return frozenset(names)
+        if not isinstance(name, str) or name not in known:
+            raise MmmError(f"{option} cannot hold {name!r}", hint=one_of(str(name), known))
+    return tuple(dict.fromkeys(names))
 
 
-def _collapsed(family: Family, column: int, names: Sequence[str], steps: Floats) -> MmmError:
+def _collapsed(model: HmmIR, family: Family, steps: Floats) -> MmmError:
+    column, names = family.collapsed or 0, model.layout.names
     values, counts = np.unique(steps[~np.isnan(steps[:, column]), column], return_counts=True)
-    variances = family.ir.variances
-    spreads = variances.diagonal(0, 1, 2) if variances.ndim == 3 else variances
-    means, spreads = (a.reshape(len(a), -1)[:, column] for a in (family.ir.means, spreads))
-    at = np.abs(values - means[spreads.argmin()]).argmin()
     where = f"column {names[column]!r}" if names else f"column {column + 1}"
+    at = int(counts.argmax())
+    hint = f'use fewer states, hmm(shared=["{family.collapsing}"]), or write none for that value'
+    if isinstance(family, Normal):
+        variances = family.ir.variances
+        spreads = variances.diagonal(0, 1, 2) if variances.ndim == 3 else variances
+        means, spreads = (a.reshape(len(a), -1)[:, column] for a in (family.ir.means, spreads))
+        at = int(np.abs(values - means[spreads.argmin()]).argmin())
+        hint = "use fewer states, share the variance with hmm(shrink=0.5), "
+        hint += "or write none for that value"
     seen = counted(counts[at], "time")
-    hint = "use fewer states, share the variance with hmm(shrink=0.5), or write none for that value"
-    if len(values) <= len(means):  # a shared variance would collapse too
+    if len(values) <= len(model.states):  # a shared variance would collapse too
         hint = 'so few values are symbols: use emit="symbols", or leave the column out'
     return MmmError(
         f"in every fit a state collapses onto the value {values[at]:g} of {where} (seen {seen})",
@@ -85,13 +94,13 @@ def _collapsed(family: Family, column: int, names: Sequence[str], steps: Floats)
 
 
 def _with_finals(
-    topology: Topology,
+    moves: Transitions,
     family: Family,
     data: Shards,
     options: HmmOptions,
     states: Alphabet,
     is_blank: bool,
-) -> tuple[Topology, Family]:
+) -> tuple[Transitions, Family]:
     """What the data never leaves is absorbing, so that no prior can bring it back to life.
 
     Where nothing says what the states are (`is_blank`), each final symbol gets one of its own.
@@ -115,70 +124,108 @@ def _with_finals(
         final = wanted_symbols(options.final, states, "state")
     elif known is not None and not options.smooth:
         final = finals.final_states([data.sample.data._replace(steps=known)], len(states))
-    if final.any():
-        topology = Topology(finals.absorbing(topology.rules, final), len(states))
-    return topology, family
+    return moves.absorbing(final) if final.any() else moves, family
 
 
-def _restraint(family: Family, steps: Floats, options: HmmOptions, shrink: float) -> Restraint:
-    restraint = Restraint(added_count(options, "an hmm"), 0.0, shrink, options.smooth is None)
+def _restraint(
+    model: HmmIR, family: Family, steps: Floats, options: HmmOptions, shrink: float
+) -> Restraint:
+    known = [*_PIECES, *names_of(model.emissions.parameters())] if options.fixed else []
+    restraint = Restraint(
+        smooth=added_count(options, "an hmm"),
+        shrink=shrink,
+        light=options.smooth is None,
+        shared=frozenset(model.shared),
+        fixed=frozenset(names_in(options.fixed, "fixed", known)),
+    )
     if options.any_variance and isinstance(family, Normal):
         return restraint._replace(floor=family.least_variance(steps))
-    return family.suited(restraint, steps)
+    return restraint if "emissions" in restraint.fixed else family.suited(restraint, steps)
+
+
+class Blank(NamedTuple):
+    """The settings of a model that has no weights yet."""
+
+    in_order: bool = False  # whether its states run left to right
+    shrink: float = 0.0
 
 
 def baum_welch(
-    topology: Topology,
-    begin: Estimate | Family,
-    data: Shards,
-    options: HmmOptions,
-    states: Alphabet,
-    columns: Sequence[str],
-    in_order: bool = False,
-    shrink: float = 0.0,
-) -> tuple[Rules, Emissions, Training]:
-    """`begin` is a model's own weights, or for an untrained model only its kind of emission."""
+    model: HmmIR, moves: Transitions, data: Shards, options: HmmOptions, blank: Blank | None = None
+) -> tuple[HmmIR, Training]:
+    """With `blank`, the model's weights mean nothing: they show only its shape."""
     # Skipped steps are learned from too. A model that never saw them could find them impossible,
     # and then nothing could be scored given them.
-    steps = data.observed(options.skip)
-    if not steps:
-        raise no_data(options.skip)
-    own, family = (begin, begin.family) if isinstance(begin, Estimate) else (None, begin)
-    fixed = _fixed(options.fixed)
-    if fixed and own is None:
+    layout, (in_order, shrink) = model.layout, blank or Blank()
+    steps = scored_steps(layout, data, options.skip)
+    if options.fixed and blank:
         raise MmmError("fixed= holds weights, and an unfitted model has none", hint="declare them")
-    if "transitions" not in fixed:
-        is_blank = own is None and not in_order and options.states is None
-        topology, family = _with_finals(topology, family, data, options, states, is_blank)
-        own = own and Estimate(topology.rules.shares(), family)
-    sample, known = data.sample.data, data.sample.known
-    restraint = _restraint(family, sample.steps, options, shrink)
-    by_path = options.method == "viterbi"
-    problem = BaumWelch(topology, data, restraint, fixed, by_path)
+    sample, known, family = data.sample.data, data.sample.known, family_in(model.emissions, layout)
+    restraint = _restraint(model, family, sample.steps, options, shrink)
+    is_free = blank is not None and known is None and not in_order
+    if "transitions" not in restraint.fixed:
+        moves, family = _with_finals(moves, family, data, options, model.states, is_free)
+    begin = Estimate(moves.prepared(restraint, sample), family)
+    by_path, rng = options.method == "viterbi", generator(options.seed)
 
     # The states whose emissions differ from one start to the next.
-    unsettled = np.full(topology.states, known is None or bool((known < 0).any()))
-    if own is not None and options.restarts is None:
-        unsettled &= twins_in(family) & ("emissions" not in fixed and options.iterations != 0)
-    count = (options.restarts or (STARTS if unsettled.any() else 1)) - (own is not None)
-    rng = generator(options.seed)
-    starts = starting_estimates(topology, in_order, family, sample, known, restraint, count, rng)
-    if own is not None:
-        moving = problem.learned & bool(options.restarts or unsettled.all())
+    unsettled = np.full(moves.states, known is None or bool((known < 0).any()))
+    if not blank and options.restarts is None:
+        may_move = "emissions" not in restraint.fixed and options.iterations != 0
+        unsettled &= twins_in(model.emissions, moves.states) & may_move
+    count = (options.restarts or (STARTS if unsettled.any() else 1)) - (not blank)
+    if "emissions" in restraint.fixed and count:
+        restraint = family.suited(restraint, sample.steps)  # for the starts, whose moves are used
+    starts = starting_estimates(begin, in_order, sample, known, restraint, count, rng)
+    if not blank:
+        moving = bool(options.restarts or unsettled.all())
         held = (
             Estimate(
-                np.where(moving, other.shares, own.shares),
-                family if "emissions" in fixed else with_states_of(family, other.family, unsettled),
+                other.moves if moving else begin.moves,
+                _with_states_of(model, other.family, unsettled, restraint),
             )
             for other in starts
         )
-        starts = itertools.chain([own], held)
-    is_free = own is None and known is None and not in_order and topology.states > 1
-    searches = is_free and count > 1 and options.tolerance != 0 and options.iterations != 0
-    nearby = partial(split_and_merged, topology, sample, restraint, rng) if searches else None
+        starts = itertools.chain([begin], held)
+    searches = is_free and moves.states > 1 and count > 1
+    searches = searches and options.tolerance != 0 and options.iterations != 0
+    nearby = partial(split_and_merged, sample, restraint, rng) if searches else None
+    problem = BaumWelch(begin.moves, data, restraint, by_path)
     best, training = train(problem, starts, options, steps, not by_path, nearby)
     if best.family.collapsed is not None:
-        raise _collapsed(best.family, best.family.collapsed, columns, sample.steps)
-    weights = np.where(problem.learned, best.shares, topology.rules.weights)
-    emissions = family.ir if "emissions" in fixed else best.family.finished()
-    return topology.rules.reweighted(weights), emissions, training
+        raise _collapsed(model, best.family, sample.steps)
+    emissions = model.emissions if "emissions" in restraint.fixed else best.family.finished()
+    order = order_by_mean(best.family, sample.steps) if is_free else None
+    rules, transitions = best.moves.finished(order)
+    emissions = emissions if order is None else emissions.of_states(order)
+    return replace(model, rules=rules, transitions=transitions, emissions=emissions), training
+
+
+def scored_steps(layout: Layout, data: Shards, skip: int) -> int:
+    if layout.is_plain:
+        steps = data.observed(skip)
+    else:
+        scored = (shard.data._replace(steps=layout.scored(shard.data.steps)) for shard in data)
+        steps = sum(int(each.observed(skip).sum()) for each in scored)
+    if not steps:
+        raise no_data(skip)
+    return steps
+
+
+def _with_states_of(model: HmmIR, other: Family, taken: Flags, restraint: Restraint) -> Family:
+    emissions = model.emissions
+    if "emissions" not in restraint.fixed:
+        kept = restraint.fixed | restraint.shared
+        emissions = with_states_of(emissions, other.finished(), taken, kept)
+    return family_in(emissions, model.layout)
+
+
+def order_by_mean(family: Family, steps: Floats) -> Ints | None:
+    """The states, by the mean of the first channel that emits numbers."""
+    for part, own in family.each(steps) if isinstance(family, Joined) else [(family, steps)]:
+        if isinstance(part.ir, NumberEmissions) and not part.ir.terms:
+            return np.lexsort(part.ir.centres.reshape(len(part.ir.centres), -1).T[::-1])
+        if not part.is_symbolic:
+            means = np.nansum(part.moments(own[:MOST_STEPS])[0], axis=0)
+            return np.lexsort(means.reshape(len(means), -1).T[::-1])
+    return None

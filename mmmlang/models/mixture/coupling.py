@@ -13,6 +13,7 @@ from mmmlang.ir.mixture import FactorialIR, Mixture, PartIR, TableIR
 from mmmlang.ir.rules import NOTHING, rules_from_rows
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm
+from mmmlang.models.hmm.settings import Settings
 from mmmlang.models.hmm.training import HmmOptions
 from mmmlang.models.mixture.coupled import ITERATIONS, Coupled, CoupledOptions
 from mmmlang.models.model import Untrained
@@ -80,7 +81,7 @@ class UntrainedCoupled(Untrained):
     def __init__(self, states: int) -> None:
         super().__init__("factorial", states=states)
         self._states = states
-        self._single = UntrainedHmm(states, "symbols", "ergodic", None, 0.0)
+        self._single = UntrainedHmm(Settings(states, "symbols"))
 
     def fitted(self, data: Any, options: CoupledOptions) -> Coupled:
         smooth = added_count(options, Coupled.noun)

@@ -7,8 +7,9 @@ import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.runtime.emissions.emitter import ByStep, Emitter
-from mmmlang.runtime.emissions.families import Family, Restraint
+from mmmlang.runtime.emissions.families import Family
 from mmmlang.runtime.emissions.resolution import resolution_of, usual_gaps
+from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.execution.padding import padded_states, shape_for
 from mmmlang.runtime.execution.vectors import Shape, filled, load, size_of, store, width_of
@@ -119,7 +120,21 @@ class Normal(ByStep, Family):
         excess = resolution_of(steps).log_excess(means, variances.reshape(means.shape))
         return _Lowered(self, excess) if excess.any() else self
 
-    def forecast(self, states: Floats) -> dict[str, Any]:
+    def moments(self, steps: Array) -> tuple[Floats, Floats]:
+        """A vector's have one more axis, for its numbers."""
+        means, variances = self.ir.means, self.ir.variances
+        variances = variances.diagonal(0, 1, 2) if variances.ndim == 3 else variances
+        shape = len(steps), *means.shape
+        return np.broadcast_to(means, shape), np.broadcast_to(variances, shape)
+
+    def cumulative(self, steps: Array) -> Floats:
+        from scipy.special import ndtr
+
+        means, variances = self.moments(steps)
+        values = steps if means.ndim == 2 else steps[:, None]
+        return np.asarray(ndtr((values - means) / np.sqrt(variances)))
+
+    def forecast(self, states: Floats, step: Floats | None = None) -> dict[str, Any]:
         mean = states @ self.ir.means
         apart = self.ir.means - mean
         apart *= np.sqrt(states).reshape(-1, *[1] * mean.ndim)
@@ -196,11 +211,7 @@ class DiagonalNormal(Normal):
         gaps = np.maximum(_FLOOR * usual_gaps(steps) ** 2, 1e-289)
         return np.asarray(np.fmin(floor, np.maximum(gaps, floor * 1e-15)))
 
-    @property
-    def parameters(self) -> int:
-        return 2 * int(self.ir.means.size)
-
-    def draw(self, states: Ints, rng: np.random.Generator) -> Array:
+    def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
         means = self.ir.means[states]
         return np.asarray(
             means + rng.standard_normal(means.shape) * np.sqrt(self.ir.variances)[states]

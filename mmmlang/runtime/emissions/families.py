@@ -1,15 +1,20 @@
-"""What a family of emissions must do, and the family of symbols."""
+"""What the algorithms ask of emissions, and the family of symbols.
+
+A new family subclasses `Emission`, and an adapter makes a `Family` of it. Tuned families, and
+those that hold others, implement this directly.
+"""
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mmmlang import limits
+from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array, Floats, Ints, log_of
 from mmmlang.ir.hmm import Emissions, SymbolEmissions
-from mmmlang.ir.rules import NOTHING, Rules
+from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.emissions.emitter import (
     Emitter,
     Evidence,
@@ -17,38 +22,33 @@ from mmmlang.runtime.emissions.emitter import (
     as_index,
     sums_by_symbol,
 )
-from mmmlang.runtime.emissions.resolution import Resolution
+from mmmlang.runtime.emissions.restraint import LIGHT_COUNT as LIGHT_COUNT
+from mmmlang.runtime.emissions.restraint import Restraint, reestimated
 from mmmlang.runtime.execution.padding import width_for
-
-# The default prior, in observations that each rule shares among its weights. Each costs the fit at
-# most that many nats. The start gets more, because a whole sequence shows it only once.
-LIGHT_COUNT = 0.1
-LIGHT_START_COUNT = 1.0
-
-
-class Restraint(NamedTuple):
-    """What keeps estimates away from the extremes."""
-
-    smooth: float = 0.0
-    floor: Any = 0.0  # the least variance, by dimension
-    shrink: float = 0.0  # how far each state's variance is moved toward the average state's
-    light: bool = False  # whether the default prior stands in for `smooth`
-    resolution: Resolution | None = None
-    largest: float = 1.0  # of the counts that are emitted
-
-    def added(self, rules: Rules) -> Floats:
-        """By rule, the count that each of its weights gains."""
-        sizes = rules.starts[1:] - rules.starts[:-1]
-        return LIGHT_COUNT / sizes if self.light else np.full(len(sizes), float(self.smooth))
 
 
 class Family(Emitter):
+    """`steps` has the family's own values and then its terms. Posteriors have padding states."""
+
     ir: Any
     collapsed: int | None = None  # a column in which estimating shrank some state to a point
+    collapsing = "variance"  # the parameter that it would help to share then
+    is_symbolic = False
+    is_numerical = False  # whether `estimated` takes a step that may overshoot
 
-    def estimated(self, statistics: Floats, restraint: Restraint) -> "Family":
+    def estimated(self, statistics: Any, restraint: Restraint) -> "Family":
         """The best fit to `statistics`. A state with no evidence stays as it is."""
         raise NotImplementedError
+
+    def started(
+        self, steps: Array, shares: Floats, restraint: Restraint, rng: np.random.Generator
+    ) -> "Family":
+        """A fit to a rough sharing of the steps among the states, however far off this one is."""
+        return self.estimated(self.statistics(steps, shares), restraint)
+
+    def landmarks(self, steps: Array) -> Array:
+        """Points that are close where steps are alike, or symbols. Starts are clusters of these."""
+        return steps
 
     def log_prior(self, restraint: Restraint) -> float:
         return 0.0
@@ -64,22 +64,34 @@ class Family(Emitter):
     def finished(self) -> Emissions:
         return self.ir  # type: ignore[no-any-return]
 
-    @property
-    def parameters(self) -> int:
-        raise NotImplementedError
-
     def with_one_missing(self, steps: Array) -> Array:
         return np.concatenate([steps, np.full((1, *steps.shape[1:]), np.nan)])
 
-    def draw(self, states: Ints, rng: np.random.Generator) -> Array:
+    def logs(self, steps: Array) -> Floats:
+        """Steps x states, with padding states. The caller may overwrite it."""
+        table, rows = self.evidence(steps)
+        return np.asarray(table[rows])
+
+    def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
+        """A value for each of `states`. A family that has terms finds them in `steps`."""
         raise NotImplementedError
 
-    def forecast(self, states: Floats) -> Any:
+    def forecast(self, states: Floats, step: Floats | None = None) -> Any:
         """The distribution of an observation whose state has the distribution `states`."""
         raise NotImplementedError
 
+    def moments(self, steps: Array) -> tuple[Floats, Floats]:
+        """The mean and the variance of a number, each as steps x states."""
+        raise MmmError("only a number has a mean, and these states do not emit one")
+
+    def cumulative(self, steps: Array) -> Floats:
+        """Steps x states: the probability of at most that step's number. Angles start at -pi."""
+        raise MmmError("only numbers are in order, and these states do not emit one")
+
 
 class Symbols(Family):
+    is_symbolic = True
+
     def __init__(
         self, ir: SymbolEmissions, shares: Floats | None = None, owners: Ints | None = None
     ) -> None:
@@ -124,6 +136,11 @@ class Symbols(Family):
         return sums_by_symbol(steps, posteriors, len(self.ir.alphabet))
 
     def estimated(self, statistics: Floats, restraint: Restraint) -> Family:
+        if "symbols" in restraint.fixed:
+            return self
+        if "symbols" in restraint.shared:  # the mean, since each state then adds its own prior
+            states = len(self.ir.rules)
+            statistics = statistics[:, :states].mean(axis=1, keepdims=True).repeat(states, axis=1)
         counts = statistics[self.ir.rules.targets, self._owners]
         shares = reestimated(self.ir.rules, counts, self.shares, restraint.added(self.ir.rules))
         return Symbols(self.ir, shares, self._owners)
@@ -136,21 +153,23 @@ class Symbols(Family):
     def finished(self) -> Emissions:
         return replace(self.ir, rules=self.ir.rules.reweighted(self.shares))  # type: ignore[no-any-return]
 
-    @property
-    def parameters(self) -> int:
-        return len(self.shares) - len(self.ir.rules)
+    def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
+        rules, ends = self.ir.rules, np.cumsum(self.shares)
+        entries = ends.searchsorted(states + rng.random(len(states)), side="right")
+        return np.asarray(
+            rules.targets[entries.clip(rules.starts[states], rules.starts[states + 1] - 1)]
+        )
 
-    def forecast(self, states: Floats) -> Floats:
+    def forecast(self, states: Floats, step: Floats | None = None) -> Floats:
         return np.asarray(states @ self.matrix)
-
-
-def reestimated(rules: Rules, counts: Floats, old: Floats, smooth: Floats | float) -> Floats:
-    """Counts by weight, as shares within each rule. A rule with no evidence keeps `old`."""
-    sizes, totals = rules.starts[1:] - rules.starts[:-1], rules.totals(counts)
-    seen, divisors = (totals > 1e-290).repeat(sizes), (totals + smooth * sizes).repeat(sizes)
-    added = smooth.repeat(sizes) if isinstance(smooth, np.ndarray) else smooth
-    return np.asarray(np.divide(counts + added, divisors, out=old.copy(), where=seen))
 
 
 def family_of(emissions: Emissions) -> Family:
     return Symbols(emissions) if isinstance(emissions, SymbolEmissions) else emissions.family()
+
+
+class Parts(tuple[Any, ...]):
+    """The statistics of several families, which add up part by part."""
+
+    def __add__(self, other: Any) -> "Parts":
+        return Parts(own + more for own, more in zip(self, other, strict=True))

@@ -9,8 +9,9 @@ import numpy as np
 from mmmlang.ir.arrays import Array, Flags, Floats, Ints
 from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.emissions.diagonal_normal import LOG_TAU, Normal, ready, variance_floor
-from mmmlang.runtime.emissions.families import Family, Restraint
+from mmmlang.runtime.emissions.families import Family
 from mmmlang.runtime.emissions.resolution import Resolution
+from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.execution.padding import padded_states, shape_for, width_for
 from mmmlang.runtime.execution.side_by_side import (
@@ -181,12 +182,7 @@ class FullNormal(Normal):
         """Any less beside the data's variance, and a matrix could round to a singular one."""
         return variance_floor(steps)
 
-    @property
-    def parameters(self) -> int:
-        states, size = self.ir.means.shape
-        return int(states * size * (size + 3) // 2)
-
-    def draw(self, states: Ints, rng: np.random.Generator) -> Array:
+    def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
         values = rng.standard_normal((len(states), self.ir.means.shape[1]))
         for state, root in enumerate(np.linalg.cholesky(self.ir.variances)):
             values[states == state] = values[states == state] @ root.T + self.ir.means[state]

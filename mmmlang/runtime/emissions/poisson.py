@@ -1,4 +1,5 @@
 """Counts."""
+# ruff: noqa: RUF009
 
 import math
 from dataclasses import dataclass
@@ -8,19 +9,21 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.ir import validation as check
 from mmmlang.ir.arrays import Array, Floats, Ints, log_of
-from mmmlang.ir.hmm import NumberEmissions
+from mmmlang.ir.hidden.emissions import NumberEmissions, parameter
+from mmmlang.ir.hidden.parameters import COUNT, NOT_NEGATIVE
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.emissions.emitter import Evidence
-from mmmlang.runtime.emissions.families import LIGHT_COUNT, Family, Restraint
+from mmmlang.runtime.emissions.families import Family
+from mmmlang.runtime.emissions.restraint import LIGHT_COUNT, Restraint
 from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.execution.padding import padded_states
 
 
 @dataclass(frozen=True, eq=False)
 class PoissonEmissions(NumberEmissions):
-    name, arguments, are_counts = "poisson", ("rate",), True
+    name, support = "poisson", COUNT
 
-    rates: Floats
+    rates: Floats = parameter(NOT_NEGATIVE, "rate", aliases=["mean"])
 
     def validate(self, states: int) -> None:
         check.require(self.rates.ndim == 1, "a rate that is not one number")
@@ -29,7 +32,7 @@ class PoissonEmissions(NumberEmissions):
         check.require(((self.rates >= 0) & (self.rates <= 1e15)).all(), "a rate outside 0 to 1e15")
 
     @classmethod
-    def blank(cls, states: int, steps: Floats, covariance: str | None) -> NumberEmissions:
+    def blank(cls, states: int, rows: Floats, covariance: str | None) -> NumberEmissions:
         return cls(np.ones(states))
 
     def family(self) -> Family:
@@ -85,14 +88,19 @@ class Poisson(Family):
         relative = self.ir.rates / restraint.largest
         return LIGHT_COUNT * float((log_of(relative[relative > 0]) - relative[relative > 0]).sum())
 
-    @property
-    def parameters(self) -> int:
-        return len(self.ir.rates)
-
-    def draw(self, states: Ints, rng: np.random.Generator) -> Array:
+    def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
         return np.asarray(rng.poisson(self.ir.rates[states]))
 
-    def forecast(self, states: Floats) -> dict[int, float]:
+    def moments(self, steps: Array) -> tuple[Floats, Floats]:
+        rates = np.broadcast_to(self.ir.rates, (len(steps), len(self.ir.rates)))
+        return rates, rates
+
+    def cumulative(self, steps: Array) -> Floats:
+        from scipy.special import pdtr
+
+        return np.where(steps < 0, 0.0, pdtr(steps, self.ir.rates))
+
+    def forecast(self, states: Floats, step: Floats | None = None) -> dict[int, float]:
         """Counts beyond 8 standard deviations of every rate are left out."""
         reach = 8 * np.sqrt(self.ir.rates) + 12
         lowest, highest = (

@@ -7,7 +7,6 @@ import numpy as np
 
 from mmmlang.ir.arrays import Flags, Ints
 from mmmlang.ir.hmm import SymbolEmissions
-from mmmlang.ir.rules import Rules
 from mmmlang.runtime.sequences import Sequences
 
 _COMMON_ENDING = 0.05  # the share of sequences that a symbol must end, to deserve a state
@@ -32,13 +31,6 @@ def final_states(paths: Iterable[Sequences], states: int) -> Flags:
 def final_symbols(data: Iterable[Sequences], symbols: int) -> Flags:
     _, endings, sequences = _never_left(data, symbols)
     return endings >= max(2, _COMMON_ENDING * sequences)
-
-
-def absorbing(rules: Rules, final: Flags) -> Rules:
-    """A final state's own rule keeps only its stay. One that forbids staying is left alone."""
-    source = rules.keys[rules.owners, 0] if rules.order else np.full(len(rules.targets), -1)
-    leaves = np.isin(source, np.flatnonzero(final)) & (source != rules.targets)
-    return rules.reweighted(rules.weights * ~leaves)
 
 
 def with_own_states(emissions: SymbolEmissions, final: Flags) -> SymbolEmissions:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, offsets_of
-from mmmlang.runtime.emissions.families import Restraint, Symbols, reestimated
+from mmmlang.runtime.emissions.families import Symbols
+from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.padding import padded_states
 from mmmlang.runtime.hidden.baum_welch import Estimate
-from mmmlang.runtime.hidden.inference import Inference
 from mmmlang.runtime.hidden.starts import MOST_STEPS, standardised
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.runtime.transitions.fixed import Topology
 
 _MOST_MOVES = 24
 _MOST_CELLS = 1 << 21  # steps times states
@@ -58,18 +57,16 @@ def _impurities(family: Symbols, shares: Floats) -> Floats:
 
 
 def split_and_merged(
-    topology: Topology,
     data: Sequences,
     restraint: Restraint,
     rng: np.random.Generator,
     best: Estimate,
 ) -> Iterator[Estimate]:
     """Starts that keep most of `best`. Alike states merge most often, and large ones split."""
-    states, rules, family = topology.states, topology.rules, best.family
+    states, family = best.moves.states, best.family
     data = _some_of(data, min(MOST_STEPS, _MOST_CELLS // states), rng)
-    old = Inference(topology.dynamics(best.shares), family, data).posteriors() + 1e-9
-    follows = np.flatnonzero(data.after_skip(1))
-    firsts = data.offsets[:-1][data.lengths > 0]
+    old = best.moves.inference(family, data).posteriors() + 1e-9
+    landmarks = family.landmarks(data.steps)
     likeness, sizes = old, old.sum(axis=0)
     if isinstance(family, Symbols):
         likeness, sizes = _profiles(family, data.steps, old), _impurities(family, old) + 1e-9
@@ -85,13 +82,11 @@ def split_and_merged(
         need[kept], need[freed] = (need[kept] + need[freed]) / 2, 0.0
         split = rng.choice(states, p=need / need.sum())
         way = 0 if move < len(chosen) else move % 3
-        half = _half_of(data.steps, shares[:, split], isinstance(family, Symbols), way, rng)
+        half = _half_of(landmarks, shares[:, split], family.is_symbolic, way, rng)
         shares[:, freed] = shares[:, split] * half
         shares[:, split] *= 1 - half
         shares += _BLUR * shares.mean(axis=0)
-        flows = np.vstack([shares[firsts].sum(axis=0), shares[follows - 1].T @ shares[follows]])
-        counts = flows[rules.keys[rules.owners, 0] + 1, rules.targets]
         yield Estimate(
-            reestimated(rules, counts, best.shares, 0.05),
-            family.estimated(family.statistics(data.steps, padded_states(shares, 0.0)), restraint),
+            best.moves.following(data, shares),
+            family.started(data.steps, padded_states(shares, 0.0), restraint, rng),
         )

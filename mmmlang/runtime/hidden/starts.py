@@ -1,53 +1,25 @@
 """Where EM begins for an untrained HMM: rough assignments of the steps to states."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from mmmlang.ir.arrays import Flags, Floats, Ints, owners_of
-from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries, rules_from_rows
+from mmmlang.ir.hmm import Emissions
 from mmmlang.runtime.emissions.diagonal_normal import mean_and_variance
-from mmmlang.runtime.emissions.families import Family, Restraint, Symbols, family_of, reestimated
+from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.padding import padded_states
 from mmmlang.runtime.hidden.baum_welch import Estimate
+from mmmlang.runtime.hidden.transitions import Guess
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.runtime.transitions.fixed import Topology
 
 MOST_STEPS = 20_000  # a sample of this many is plenty to start from
 
 
-def ergodic(states: int) -> Rules:
-    return rules_from_rows(np.ones((states + 1, states)), first_key=NOTHING)
-
-
-def left_right(states: int) -> Rules:
-    """Starts in the first state, and from each either stays or moves to the next."""
-    every = np.arange(states)
-    owners = np.concatenate([[0], every + 1, every[:-1] + 1])
-    targets = np.concatenate([[0], every, every[1:]])
-    return rules_from_entries(
-        np.arange(NOTHING, states)[:, None], owners, targets, np.ones(len(owners))
-    )
-
-
-def skipping(states: int) -> Rules:
-    """Starts in any state, and from each stays, moves to the next or skips one."""
-    every = np.arange(states)
-    owners = np.concatenate([every * 0, every + 1, every[:-1] + 1, every[:-2] + 1])
-    targets = np.concatenate([every, every, every[1:], every[2:]])
-    return rules_from_entries(
-        np.arange(NOTHING, states)[:, None], owners, targets, np.ones(len(owners))
-    )
-
-
-TOPOLOGIES = {"ergodic": ergodic, "left-right": left_right, "skipping": skipping}
-
-
 def starting_estimates(
-    topology: Topology,
+    blank: Estimate,
     in_order: bool,
-    blank: Family,
     data: Sequences,
     known: Ints | None,
     restraint: Restraint,
@@ -57,14 +29,14 @@ def starting_estimates(
     """The first is the obvious one, and the others are random. `in_order` is for left-right."""
     if count == 0:
         return
-    states, rules = topology.states, topology.rules
+    states, symbolic = blank.moves.states, blank.family.is_symbolic
     rows = np.arange(len(data.steps))
     if len(rows) > MOST_STEPS:
         rows = np.sort(rng.choice(len(rows), MOST_STEPS, replace=False))
     sequence = owners_of(data.offsets)[rows]
     progress = (rows - data.offsets[sequence] + 0.5) / data.lengths[sequence]
-    steps, symbolic = data.steps[rows], isinstance(blank, Symbols)
-    stays = rules.keys[rules.owners, 0] == rules.targets
+    steps = data.steps[rows]
+    landmarks, rough = blank.family.landmarks(steps), restraint._replace(smooth=0.05, light=False)
     for attempt in range(count):
         if in_order:
             cuts = (
@@ -74,40 +46,36 @@ def starting_estimates(
             )
             assigned = np.minimum(np.searchsorted(cuts, progress), states - 1)
         elif symbolic:
-            assigned = _by_symbol(steps, rows, states, attempt, rng)
+            assigned = _by_symbol(landmarks, rows, states, attempt, rng)
         else:
-            assigned = _by_position(steps, states, attempt, rng)
+            assigned = _by_position(landmarks, states, attempt, rng)
         if known is not None:
             assigned = np.where(known[rows] >= 0, known[rows], assigned)
         # Every state gets a little of every step, so that none starts empty or at a point.
         shares = rng.exponential((0.3 if symbolic else 1e-3) / states, (len(rows), states))
         shares[np.arange(len(rows)), assigned] += 1.0
-        statistics = blank.statistics(steps, padded_states(shares, 0.0))
-        family = blank.estimated(statistics, restraint._replace(smooth=0.05, light=False))
-        weights = rng.exponential(size=len(stays)) + 0.05 if attempt > 1 else np.ones(len(stays))
-        if in_order:
-            weights = np.where(stays, max(1.0, data.lengths.mean() / states - 1), 1.0)
-        elif attempt % 2:
-            weights[stays] += 4 * states
-        yield Estimate(reestimated(rules, weights, weights, 0.0), family)
+        family = blank.family.started(steps, padded_states(shares, 0.0), rough, rng)
+        yield Estimate(blank.moves.guessed(Guess(attempt, in_order, data), rng), family)
 
 
-def twins_in(family: Family) -> Flags:
+def twins_in(emissions: Emissions, states: int) -> Flags:
     """The states that emit just as some other does, which EM alone may never tell apart."""
-    arrays = [family.matrix] if isinstance(family, Symbols) else family.ir.arrays.values()
-    rows = np.hstack([array.reshape(len(array), -1) for array in arrays])
-    counts = Counter(row.tobytes() for row in rows)
-    return np.array([counts[row.tobytes()] > 1 for row in rows])
+    marks: list[tuple[object, ...]] = [()] * states
+    for each in emissions.parameters():
+        ends = each.owners.searchsorted(np.arange(states + 1)).tolist()
+        for state, own in enumerate(map(slice, ends, ends[1:])):
+            marks[state] += (each.values[own].tobytes(), *each.details[own])
+    counts = Counter(marks)
+    return np.array([counts[own] > 1 for own in marks])
 
 
-def with_states_of(family: Family, other: Family, taken: Flags) -> Family:
-    """`family`, in which the `taken` states emit as they do in `other`."""
-    if isinstance(family, Symbols) and isinstance(other, Symbols):
-        by_weight = taken[family.ir.rules.owners]
-        return Symbols(family.ir, np.where(by_weight, other.shares, family.shares))
-    pairs = zip(other.ir.arrays.values(), family.ir.arrays.values(), strict=True)
-    return family_of(
-        type(family.ir)(*(np.where(taken, new.T, old.T).T.copy() for new, old in pairs))
+def with_states_of(
+    emissions: Emissions, other: Emissions, taken: Flags, kept: Collection[str]
+) -> Emissions:
+    """The `taken` states emit as they do in `other`, but for the parameters that are `kept`."""
+    return emissions.with_values(
+        own.values if own.is_among(kept) else np.where(taken[own.owners], new.values, own.values)
+        for own, new in zip(emissions.parameters(), other.parameters(), strict=True)
     )
 
 

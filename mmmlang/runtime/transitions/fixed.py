@@ -3,7 +3,7 @@
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.ir.arrays import Floats, Ints, offsets_of
+from mmmlang.ir.arrays import Flags, Floats, Ints, offsets_of
 from mmmlang.ir.rules import NOTHING, Rules
 from mmmlang.runtime.chains.resolver import NO_RULE, rule_by_source
 from mmmlang.runtime.transitions.dynamics import Dynamics
@@ -13,7 +13,7 @@ class Topology:
     """Which weight of the rules serves the start and each transition. A pattern's serve several."""
 
     def __init__(self, rules: Rules, states: int) -> None:
-        self.states = states
+        self.states, self.declared = states, rules
         rule_of = rule_by_source(rules, states, backoff=False)
         if len(unwritten := np.flatnonzero(rule_of == NO_RULE)):
             limits.DENSE.check(len(unwritten) * states)
@@ -29,7 +29,7 @@ class Topology:
             ends[1:] - ends[1],
             rules.targets[self.edge_entries].astype(np.int64),
         )
-        self.parameters = int((np.diff(rules.starts)[np.unique(rule_of)] - 1).sum())
+        self.serving = np.unique(rule_of)  # the rules that some state or the start uses
 
     def dynamics(self, shares: Floats) -> Dynamics:
         start = np.zeros(self.states)
@@ -47,3 +47,10 @@ def _with_equal_weights(rules: Rules, keys: Ints, states: int) -> Rules:
         np.append(rules.weights, np.ones(len(keys) * states)),
         rules.patterns,
     )
+
+
+def absorbing(rules: Rules, final: Flags) -> Rules:
+    """A final state's own rule keeps only its stay. One that forbids staying is left alone."""
+    source = rules.keys[rules.owners, 0] if rules.order else np.full(len(rules.targets), -1)
+    leaves = np.isin(source, np.flatnonzero(final)) & (source != rules.targets)
+    return rules.reweighted(rules.weights * ~leaves)

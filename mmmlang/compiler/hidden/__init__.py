@@ -1,0 +1,1 @@
+"""The parts of a hidden model's declaration."""
