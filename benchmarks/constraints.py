@@ -1,6 +1,7 @@
-"""Constrained draws on real data, beside markovify's retrying: python -m benchmarks.constraints DATA
+"""Constrained draws on real data, beside markovify's retrying.
 
-DATA holds text/ptb.train.txt (the Penn Treebank) and tunes/melody (the Nottingham database).
+Run `python -m benchmarks.constraints DATA`, where DATA holds text/ptb.train.txt (the Penn Treebank)
+and tunes/melody (the Nottingham database).
 """
 
 import sys

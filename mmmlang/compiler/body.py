@@ -1,6 +1,7 @@
 """What every kind of declaration needs from its heading and body."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from mmmlang.compiler.rules import compile_alphabet
@@ -76,6 +77,20 @@ class Body:
         if not len(alphabet):
             raise MmmError(f"{self.title} has no symbols", self.span, "add a{c4} b{e4}, or [a b]")
         return alphabet
+
+    def with_columns(self, alphabet: Alphabet) -> Alphabet:
+        """The alphabet, with the fields of its joint values named by the option `columns`."""
+        if (listed := self.listed("columns")) is None:
+            return alphabet
+        if not alphabet.fits(columns := self.names_in("columns")):
+            hint = 'a joint value is written a{=["c4", 1]}'
+            message = "columns must give a different name to each field of the joint values"
+            raise MmmError(message, listed[1], hint)
+        return replace(alphabet, columns=columns)
+
+    def names_in(self, option: str) -> tuple[str, ...]:
+        items, _ = self.listed(option) or ([], None)
+        return tuple(x.text if isinstance(x, tree.Name) else str(x.value) for x in items)
 
     def options(self, allowed: Sequence[str], lists: Sequence[str] = ()) -> dict[str, tree.Literal]:
         """The options that have one value. Those in `lists` are allowed too: see `listed`."""

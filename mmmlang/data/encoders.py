@@ -27,6 +27,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.arguments import refuse_others
+from mmmlang.values.containers import is_sequence
 
 
 class Encoded(NamedTuple):
@@ -78,10 +79,12 @@ class SymbolEncoder(Encoder):
         return encoded
 
     def encode_history(self, history: Any, name: str) -> Encoded:
+        if self.alphabet.columns and isinstance(history, Mapping):
+            history = {key: own if is_sequence(own) else [own] for key, own in history.items()}
         return self._encode(lone_value_listed(history, self.alphabet), name)
 
     def _encode(self, data: Any, name: str) -> Encoded:
-        tokens = tokens_of(data, name)
+        tokens = tokens_of(data, name, self.alphabet.columns)
         steps, offsets = encode(tokens, self.alphabet)
         return Encoded(
             Sequences(steps[:, None] if self.as_column else steps, offsets), tokens.single

@@ -20,6 +20,7 @@ from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.display import literal
+from mmmlang.values.table import Groups
 
 _DURATIONS = ("duration", "durations", "beats", "length")
 
@@ -76,12 +77,10 @@ class SymbolLetters:
 
     def codes(self, data: Any) -> tuple[Sequences, Ints]:
         """Symbols that share a value have one code."""
-        columns = (self._column,) if self._column else self._alphabet.columns
-        data, names = in_column_order(data, columns, "the corpus") if columns else (data, ())
-        if self._column and _has_parts(data):
-            tokens = part_tokens(data, names, "the corpus").parts[self._column]
+        if self._column and _has_names(data):
+            tokens = part_tokens(data, [self._column], "the corpus").parts[self._column]
         else:
-            tokens = tokens_of(data, "the corpus")
+            tokens = tokens_of(data, "the corpus", self._alphabet.columns)
         corpus, codes = _coded(tokens, self._alphabet)
         return corpus, codes[self._symbols]
 
@@ -96,8 +95,8 @@ class SymbolLetters:
         return distinct, which[self._symbols]
 
 
-def _has_parts(data: Any) -> bool:
-    return bool(in_column_order(data, (), "the corpus")[1])
+def _has_names(data: Any) -> bool:
+    return isinstance(data, Groups) or bool(in_column_order(data, (), "the corpus")[1])
 
 
 def _duration_among(names: Sequence[str]) -> int:

@@ -8,6 +8,7 @@ from mmmlang.errors import MmmError, one_of
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.frames import plain_data
 from mmmlang.values.shapes import Several, Steps
+from mmmlang.values.table import Groups, Table
 from mmmlang.values.tabulating import table_of
 
 
@@ -26,6 +27,20 @@ def in_column_order(data: Any, wanted: tuple[str, ...], name: str) -> tuple[Any,
         for number, item in enumerate(items, 1)
     )
     return Several(each), wanted
+
+
+def joint_steps(data: Any, wanted: tuple[str, ...], name: str) -> tuple[Any, tuple[str, ...]]:
+    """As `in_column_order`, with each table's rows as joint values."""
+    if isinstance(data, Groups):
+        data = Several(data)
+    data, names = in_column_order(data, wanted, name)
+    return (Several(map(_rows, data)) if isinstance(data, Several) else _rows(data)), names
+
+
+def _rows(data: Any) -> Any:
+    if (columns := columns_of(data)) is None or not (names := names_of(columns)):
+        return data
+    return Steps(zip(*Table(columns).as_dict().values(), strict=True), names)
 
 
 def _names_in(data: Any) -> tuple[str, ...]:

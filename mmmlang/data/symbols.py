@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from mmmlang.data.containers import (
     one_column_in,
     one_or_many,
 )
+from mmmlang.data.named_columns import joint_steps
 from mmmlang.errors import MmmError, did_you_mean
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Ints, numbered
@@ -35,10 +37,15 @@ class Tokens(NamedTuple):
     values: list[Any]  # None is a missing observation; some may not occur at all
     data: Sequences
     single: bool  # whether it was given as one sequence rather than a list of them
+    columns: tuple[str, ...] = ()  # the names of a joint value's fields, if they have any
 
 
-def tokens_of(data: Any, name: str = "data") -> Tokens:
+def tokens_of(data: Any, name: str = "data", columns: tuple[str, ...] = ()) -> Tokens:
+    """With `columns`, data that has names gives joint values of just those, in that order."""
     data = columnar_data(data)
+    first = data[0] if isinstance(data, list) and data and not isinstance(data, Steps) else data
+    if columns or (isinstance(first, Steps) and first.names):
+        data, columns = joint_steps(data, columns, name)
     if (found := one_column_in(data)) is not None:
         column, offsets, single = found
         values, which = _distinct_cells(column)
@@ -60,7 +67,7 @@ def tokens_of(data: Any, name: str = "data") -> Tokens:
     if isinstance(data if single or not len(data) else data[0], Steps):
         # A row with an empty cell is a step that was not seen, and not a symbol of its own.
         values = [None if isinstance(v, tuple) and None in v else v for v in values]
-    return Tokens(values, Sequences(which, offsets), single)
+    return Tokens(values, Sequences(which, offsets), single, columns)
 
 
 def _distinct_cells(column: Column) -> tuple[list[Any], Ints]:
@@ -116,19 +123,21 @@ def _sort_key(value: Any) -> tuple[int, Any]:
     return (3, 0) if value is None else (int(isinstance(value, str)), value)
 
 
-def alphabet_for(values: Iterable[Value], symbols: Any, end: Value | None = None) -> Alphabet:
+def alphabet_for(
+    values: Iterable[Value], symbols: Any, end: Value | None = None, columns: tuple[str, ...] = ()
+) -> Alphabet:
     """The alphabet of a new model: `symbols` in the order given, or else the data's `values`."""
     if symbols is None:
         alphabet = learn_alphabet(values)
     else:
-        given = tokens_of(symbols, "symbols")
+        given = tokens_of(symbols, "symbols", columns)
         listed = [given.values[i] for i in dict.fromkeys(given.data.steps.tolist())]
         if not listed or None in listed:
             raise MmmError("symbols must list one or more values, and none cannot be one")
         alphabet = Alphabet(tuple(listed))
     if end is not None and alphabet.find(end) is None:
-        return Alphabet((*alphabet.values, end))
-    return alphabet
+        alphabet = Alphabet((*alphabet.values, end))
+    return replace(alphabet, columns=columns) if columns and alphabet.fits(columns) else alphabet
 
 
 def codes_of(tokens: Tokens, alphabet: Alphabet, noun: str = "symbol") -> Ints:
@@ -199,7 +208,9 @@ def by_value(alphabet: Alphabet, numbers: Array) -> dict[Any, float]:
 
 def require_same_symbols(symbols: Any, alphabet: Alphabet) -> None:
     """A model with weights keeps its zeros, so it cannot take on new symbols."""
-    for value in () if symbols is None else occurring(tokens_of(symbols, "symbols")):
+    for value in (
+        () if symbols is None else occurring(tokens_of(symbols, "symbols", alphabet.columns))
+    ):
         if alphabet.find(value) is None:
             hint = "add it to the declaration, or fit a new model"
             raise MmmError(f"symbols= cannot add {value!r} to a model that has weights", hint=hint)

@@ -71,7 +71,7 @@ def _packed(value: Any, arrays: dict[str, Array]) -> Any:
         arrays[name := f"array{len(arrays)}"] = value
         return {"kind": "array", "name": name}
     if isinstance(value, Alphabet):
-        parts = {"values": value.values, "names": value.given_names}
+        parts = {"values": value.values, "names": value.given_names, "columns": value.columns}
         return {"kind": "alphabet", **parts, "written": list(value.written.items())}
     if isinstance(value, tuple):
         return [_packed(item, arrays) for item in value]
@@ -95,7 +95,7 @@ def _unpacked(packed: Any, arrays: Mapping[str, Array], used: set[str]) -> Any:
     if packed["kind"] == "alphabet":
         values, names = from_json(packed["values"]), from_json(packed["names"])
         require(values and isinstance(values, tuple), "no symbols")
-        return Alphabet(values, names, dict(packed["written"]))
+        return Alphabet(values, names, dict(packed["written"]), tuple(packed.get("columns", ())))
     fields = {name: _unpacked(value, arrays, used) for name, value in packed["fields"].items()}
     if (kind := _nodes()[packed["kind"]]) is Rules:
         fields["patterns"] = tuple(Pattern(*pattern) for pattern in fields["patterns"])

@@ -43,6 +43,11 @@ class Alphabet:
     def array(self) -> Array:
         return read_only(array_of(self.values))
 
+    def fits(self, columns: tuple[str, ...]) -> bool:
+        """Whether it has joint values, each with a field for every column."""
+        sizes = {len(value) for value in self.values if isinstance(value, tuple)}
+        return sizes == {len(columns)} == {len(set(columns))}
+
     def of_field(self, place: int) -> tuple["Alphabet", Array]:
         """The values of one field, and which each symbol has: -1 if it is not a joint value."""
         own = [value[place] if isinstance(value, tuple) else None for value in self.values]

@@ -58,6 +58,8 @@ def options_text(
         options.append(f"end={quote(value) if isinstance(value, str) else str(value).lower()}")
     if final:
         options.append(f"final={final}")
+    if alphabet.columns:
+        options.append(f"columns=[{', '.join(map(quote, alphabet.columns))}]")
     return " with " + ", ".join(options) if options else ""
 
 

@@ -72,6 +72,9 @@ def check_alphabet(alphabet: Alphabet) -> None:
         require(
             len({name.casefold() for name in names}) == len(names) == len(alphabet), "bad names"
         )
+    if columns := alphabet.columns:
+        require(all(isinstance(name, str) for name in columns), "bad column names")
+        require(alphabet.fits(columns), "columns that do not fit the symbols")
     for index, text in alphabet.written.items():
         require_index(index, len(alphabet))
         require(number_in(text) == alphabet.values[index], "a number that is spelled wrongly")

@@ -29,12 +29,14 @@ def sample(
     where: Any = None,
     count: Count | None = None,
     states: bool = False,
+    inputs: Any = None,
 ) -> Any:
     """`n` values, or fewer if the model reaches its end symbol or gives a final one.
 
     `order` is a number, whole or fractional; a list, which is cycled; or a model of numbers,
     sampled once per step. `after` is a history to go on from. `count` gives that many sequences.
-    `states=true` gives the values and the hidden path as a pair.
+    `states=true` gives the values and the hidden path as a pair. `inputs` is a table with a row for
+    each step, or one record for them all, for a model that depends on inputs.
 
     `pin` draws only from the sequences that meet it. It is a record of step: value, where 0 is the
     first step and -1 the last, or a list with `none` at the free steps. A list in place of a value
@@ -49,7 +51,7 @@ def sample(
     >>> parse("[a b] a:{b=1} b:{a=1}") |> sample(4, pin={-1: "a"})
     ["b", "a", "b", "a"]
     """
-    model, options = model.at_order(order), SampleOptions(seed, after, states)
+    model, options = model.at_order(order), SampleOptions(seed, after, states, inputs)
     if where is not None and not (isinstance(where, list) and not where):
         from mmmlang.models.constrained import sample_constrained
 
@@ -73,6 +75,7 @@ def stream(
     order: Any = None,
     after: Any = None,
     states: bool = False,
+    inputs: Any = None,
 ) -> Stream:
     """Endless values, one at a time. After giving an end or final symbol, it starts afresh.
 
@@ -82,7 +85,8 @@ def stream(
     >>> stream(parse("[a b] :{a=1} a:{b=1} b:{a=1}"))[:3]
     ["a", "b", "a"]
     """
-    return Stream.of(model.at_order(order).feed(SampleOptions(seed, after, states)), order)
+    options = SampleOptions(seed, after, states, inputs)
+    return Stream.of(model.at_order(order).feed(options), order)
 
 
 @verb

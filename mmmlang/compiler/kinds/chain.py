@@ -10,8 +10,8 @@ from mmmlang.syntax import tree
 
 def compile_body(body: Body) -> ChainIR:
     body.allow(tree.Symbol, tree.Rule)
-    options = body.options(("backoff", "smooth", "end"), lists=("final",))
-    alphabet = body.alphabet()
+    options = body.options(("backoff", "smooth", "end"), lists=("final", "columns"))
+    alphabet = body.with_columns(body.alphabet())
     if not (written := body.rules()):
         hint = f"add one, such as :{{{alphabet.names[0]}=1}}"
         raise MmmError(f"{body.title} has no rules", body.span, hint)

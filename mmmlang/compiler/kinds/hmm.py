@@ -9,6 +9,7 @@ from mmmlang.compiler.hidden.moves import MOVE_OPTIONS, compile_moves
 from mmmlang.compiler.rules import Names, compile_alphabet
 from mmmlang.compiler.terms import compile_levels
 from mmmlang.errors import MmmError, counted
+from mmmlang.ir.hidden.emissions import SymbolEmissions
 from mmmlang.ir.hmm import HmmIR, series_name
 from mmmlang.syntax import tree
 
@@ -23,10 +24,12 @@ def compile_body(body: Body) -> HmmIR:
     if len(arrows) > limits.STATES.most:
         raise limits.STATES.error().at(body.span)
     states = compile_alphabet((arrow.source for arrow in arrows), noun="state")
-    names, columns = Names(states, "state", body.where), _names(body, "columns")
+    names, columns = Names(states, "state", body.where), body.names_in("columns")
     rules, transitions = compile_moves(body, names, options)
     emissions = compile_emissions(body, names, series_name(columns))
-    shared = _names(body, "shared")
+    if isinstance(emissions, SymbolEmissions) and len(columns) > 1:
+        emissions, columns = replace(emissions, alphabet=body.with_columns(emissions.alphabet)), ()
+    shared = body.names_in("shared")
     model = HmmIR(states, rules, emissions, body.name, columns, transitions, (), shared)
     model = replace(model, levels=compile_levels(body, model.layout.terms))
     _check_columns(body, model)
@@ -37,13 +40,8 @@ def compile_body(body: Body) -> HmmIR:
     return model
 
 
-def _names(body: Body, option: str) -> tuple[str, ...]:
-    items, _ = body.listed(option) or ([], None)
-    return tuple(item.text if isinstance(item, tree.Name) else str(item.value) for item in items)
-
-
 def _check_columns(body: Body, model: HmmIR) -> None:
-    if (listed := body.listed("columns")) is None:
+    if (listed := body.listed("columns")) is None or not model.columns:
         return
     names, layout, span = model.columns, model.layout, listed[1]
     if layout.has_channels:

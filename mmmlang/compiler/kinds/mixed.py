@@ -11,8 +11,8 @@ from mmmlang.syntax import tree
 def compile_body(body: Body) -> MixedIR:
     body.allow(tree.Symbol, tree.Table)
     allow_tables(body, "lag")
-    options = body.options(("smooth", "end"), lists=("final",))
-    alphabet = body.alphabet()
+    options = body.options(("smooth", "end"), lists=("final", "columns"))
+    alphabet = body.with_columns(body.alphabet())
     names = Names(alphabet, "symbol", body.where)
     tables = compile_mixture(body, "lag", {"": names}, names)
     smooth, end = added_count(options.get("smooth")), end_symbol(options.get("end"), alphabet)

@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ from mmmlang.values.stream import Feed
 
 def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
     """A chain for each amount, all with the same symbols and keys."""
-    first, second = a.ir.alphabet, b.ir.alphabet
+    first = a.ir.alphabet
+    second = _in_field_order(b.ir.alphabet, first.columns)
     for alphabet in (first, second):
         for value in alphabet.values:
             alphabet.find(value)  # refuses a value that two symbols share
@@ -44,6 +46,8 @@ def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
     written = {int(places[i]): t for i, t in second.written.items() if places[i] >= len(first)}
     values = (*first.values, *(second.values[i] for i in added))
     alphabet = Alphabet(values, None, {**first.written, **written})
+    if alphabet.fits(columns := first.columns or second.columns):
+        alphabet = replace(alphabet, columns=columns)
     sources = [
         Ingredient(a.ir, a.table, np.arange(len(first))),
         Ingredient(b.ir, b.table, places),
@@ -59,6 +63,18 @@ def blended(a: Chain, b: Chain, amounts: list[float]) -> list[Chain]:
         return Chain(ChainIR(alphabet, rules, both.backoff, 0.0, a.ir.end, "blended", final))
 
     return list(map(mixed, amounts))
+
+
+def _in_field_order(alphabet: Alphabet, columns: tuple[str, ...]) -> Alphabet:
+    own = alphabet.columns
+    if not own or not columns or own == columns:
+        return alphabet
+    if sorted(own) != sorted(columns):
+        both = " and ".join(f"({', '.join(each)})" for each in (columns, own))
+        raise MmmError(f"blend() needs two chains with the same columns, not {both}")
+    places = [own.index(name) for name in columns]
+    values = (tuple(v[i] for i in places) if isinstance(v, tuple) else v for v in alphabet.values)
+    return replace(alphabet, values=tuple(values), columns=columns)
 
 
 def _common_final(sources: list[Ingredient]) -> tuple[int, ...]:

@@ -66,8 +66,8 @@ class Hmm(Hidden[HmmIR]):
 
     @property
     def columns(self) -> list[str]:
-        """The names of its channels, or of the numbers in a step if its data had them."""
-        return list(self.layout.names)
+        """The names of its channels, or of the parts of a step if its data had them."""
+        return list(self.layout.names or (self.ir.alphabet.columns if self.ir.alphabet else ()))
 
     @property
     def start(self) -> Floats:
