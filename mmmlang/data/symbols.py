@@ -37,15 +37,19 @@ class Tokens(NamedTuple):
     values: list[Any]  # None is a missing observation; some may not occur at all
     data: Sequences
     single: bool  # whether it was given as one sequence rather than a list of them
-    columns: tuple[str, ...] = ()  # the names of a joint value's fields, if they have any
+
+
+def field_names(data: Any) -> tuple[str, ...]:
+    """Those that `steps` gave to the first sequence."""
+    first = data[0] if isinstance(data, list) and data and not isinstance(data, Steps) else data
+    return first.names if isinstance(first, Steps) else ()
 
 
 def tokens_of(data: Any, name: str = "data", columns: tuple[str, ...] = ()) -> Tokens:
     """With `columns`, data that has names gives joint values of just those, in that order."""
     data = columnar_data(data)
-    first = data[0] if isinstance(data, list) and data and not isinstance(data, Steps) else data
-    if columns or (isinstance(first, Steps) and first.names):
-        data, columns = joint_steps(data, columns, name)
+    if columns := columns or field_names(data):
+        data = joint_steps(data, columns, name)[0]
     if (found := one_column_in(data)) is not None:
         column, offsets, single = found
         values, which = _distinct_cells(column)
@@ -67,7 +71,7 @@ def tokens_of(data: Any, name: str = "data", columns: tuple[str, ...] = ()) -> T
     if isinstance(data if single or not len(data) else data[0], Steps):
         # A row with an empty cell is a step that was not seen, and not a symbol of its own.
         values = [None if isinstance(v, tuple) and None in v else v for v in values]
-    return Tokens(values, Sequences(which, offsets), single, columns)
+    return Tokens(values, Sequences(which, offsets), single)
 
 
 def _distinct_cells(column: Column) -> tuple[list[Any], Ints]:
