@@ -56,7 +56,7 @@ class Comparison(Ranking):
         return "\n".join([super().__repr__(), *map(printable, self._notes)])
 
 
-def criteria(log_likelihood: float, parameters: int, steps: int) -> dict[str, Any]:
+def criteria(log_likelihood: float, parameters: int, steps: float) -> dict[str, Any]:
     free = parameters if parameters < sys.float_info.max else math.inf
     return {
         "log_likelihood": log_likelihood,

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-import numpy as np
-
 from mmmlang import limits
 from mmmlang.data.labels import row_labels
+from mmmlang.data.weights import Weights, weights_for
 from mmmlang.errors import MmmError
 from mmmlang.models.model import Model, Weighted
 from mmmlang.registry import verb
@@ -30,6 +29,7 @@ def summary(
     count: Replicates | None = None,
     seed: Seed | None = None,
     skip: Count = 0,
+    weights: Weights | None = None,
     labels: Items | None = None,
     states: Any = None,
     fixed: Any = None,
@@ -46,6 +46,7 @@ def summary(
     0.0544
     """
     from mmmlang.models import class_likelihood  # noqa: F401 (it registers itself)
+    from mmmlang.models.reports.bootstrap import repeated
     from mmmlang.models.reports.likelihood import Study, likelihood_of
     from mmmlang.models.reports.summary import Method, estimates_of, summary_of
 
@@ -57,10 +58,13 @@ def summary(
         raise MmmError("a bootstrap needs the data that the model was fitted to")
     replicates = (count or 500) if method == "bootstrap" else 0
     _REPLICATES.check(replicates)
-    likelihood = likelihood_of(model, Study(as_data(model, data), skip, labels, states, fixed))
+    study = Study(as_data(model, data), skip, labels, states, fixed)
+    if replicates and weights is not None:
+        study, weights = repeated(study, weights), None
+    likelihood = likelihood_of(model, study)
     if data is None:
         return estimates_of(likelihood)
-    weights = np.ones(len(likelihood.steps()))
+    weights = weights_for(weights, len(likelihood.steps()))
     how = Method(level, replicates, generator(seed))
     return summary_of(likelihood, weights, model.parameters, how)
 

@@ -60,7 +60,7 @@ class ChainLikelihood(Likelihood):
         if ir.smooth:
             shares = self._smoothed(shares)
         starts = offsets_of(np.bincount(owners)[listed])
-        self.blocks = [Block(self._names(), shares, "shares", starts, group="move")]
+        self.blocks = [Block(self._names(), shares, "shares", starts, group="transitions")]
 
     @cached_property
     def unsmoothed(self) -> Floats:
@@ -78,7 +78,7 @@ class ChainLikelihood(Likelihood):
 
     def _names(self) -> list[str]:
         ir = self._model.ir
-        names, first = self._symbols, "start" if self._has_start and ir.rules.order else "* ->"
+        names, first = self._symbols, "start ->" if self._has_start and ir.rules.order else "* ->"
         heads = [f"{key} ->" if key else first for key in key_names(ir.rules, names)]
         pairs = zip(self._owners.tolist(), self._targets.tolist(), strict=True)
         return [f"{heads[owner]} {names[target]}" for owner, target in pairs]
@@ -189,7 +189,8 @@ class ChainLikelihood(Likelihood):
         if (histories := self._histories) is None:
             return []
         names, staying, chances = self._symbols, self._staying, histories.at(values)
-        blocks = [long_run.stays([names[i] for i in staying], chances[staying, staying])]
+        lengths = long_run.stay_lengths(chances[staying, staying])
+        blocks = [long_run.stays([names[i] for i in staying], lengths)]
         if self._settles:
             blocks.append(
                 long_run.long_run(names, long_run.settled(histories.matrix(values)) @ chances)

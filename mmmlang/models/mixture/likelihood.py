@@ -1,6 +1,7 @@
 """The likelihood of mixed and factorial models, observed or hidden."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,8 +16,22 @@ from mmmlang.models.mixture.observed import Observed
 from mmmlang.models.mixture.parameters import has_no_declared_zeros
 from mmmlang.models.mixture.table_parameters import TableNames, TableParameters
 from mmmlang.models.reports import long_run
-from mmmlang.models.reports.bootstrap import best_shares, joined, simulated
-from mmmlang.models.reports.likelihood import Block, Likelihood, Study, names_of, own_likelihood
+from mmmlang.models.reports.bootstrap import (
+    best_shares,
+    by_name,
+    joined,
+    matching,
+    renamed,
+    simulated,
+)
+from mmmlang.models.reports.likelihood import (
+    Block,
+    Likelihood,
+    Study,
+    names_of,
+    own_likelihood,
+    with_values,
+)
 from mmmlang.runtime.chains.counting import closed, distinct_rows
 from mmmlang.runtime.hidden.inference import Inference
 from mmmlang.runtime.mixture import observed
@@ -226,16 +241,19 @@ class CoupledLikelihood(TablesLikelihood):
         space = self._model.joint_space
         return [tables.cells(*space.cases(v)) for v, tables in enumerate(self._tables)]
 
-    def _inference(self, values: Floats, about: Floats, data: Sequences) -> Inference:
+    def _inference(
+        self, values: Floats, about: Floats, data: Sequences, weights: Floats | None = None
+    ) -> Inference:
         space, sizes = self._model.joint_space, self._model.network.sizes
         pairs = zip(self._chances(values, about, self._cells), sizes, strict=True)
         rows = [np.maximum(own, 0).reshape(-1, size) for own, size in pairs]
-        return Inference(
-            space.dynamics(rows[: space.parts]), JointEmitter(rows[space.parts :]), data
-        )
+        engine = space.dynamics(rows[: space.parts]), JointEmitter(rows[space.parts :])
+        return Inference(*engine, data, None, weights)
 
-    def _expected_slopes(self, values: Floats, about: Floats, data: Sequences) -> Floats:
-        counts = self._inference(values, about, data).expected_counts()
+    def _expected_slopes(
+        self, values: Floats, about: Floats, data: Sequences, weights: Floats | None = None
+    ) -> Floats:
+        counts = self._inference(values, about, data, weights).expected_counts()
         counted = zip(self._cells, self._model.joint_space.case_counts(counts), strict=True)
         return self._slopes(values, about, list(counted))
 
@@ -243,11 +261,21 @@ class CoupledLikelihood(TablesLikelihood):
         return self._inference(values, self._own, self._data).scores()
 
     def gradient(self, values: Floats, weights: Floats) -> Floats:
-        return self._expected_slopes(values, self._own, self._data)
+        data = self._data.only((weights > 0).repeat(self._data.lengths))
+        return self._expected_slopes(values, self._own, data, weights)
 
     def replicate(self, rng: np.random.Generator) -> Floats:
-        data = simulated(self._model, self._data, rng, ends=False)
-        return best_shares(self.blocks, lambda values: self._expected_slopes(values, values, data))
+        model, data = self._model, simulated(self._model, self._data, rng, ends=False)
+        found = best_shares(self.blocks, lambda values: self._expected_slopes(values, values, data))
+        new, old = (self._inference(each, each, data).posteriors() for each in (found, self._own))
+        marks = map(model.joint_space.indicator, range(len(model.parts)))
+        orders = [matching((new @ own).T @ (old @ own)) for own in marks]
+        if all((np.diff(order) > 0).all() for order in orders):
+            return found
+        pairs = zip(model.ir.parts, orders, strict=True)
+        parts = tuple(replace(p, states=renamed(p.moves_over, order)) for p, order in pairs)
+        blocks = CoupledLikelihood(Coupled(replace(model.ir, parts=parts)), self._study).blocks
+        return by_name(self.blocks, with_values(blocks, found))
 
 
 own_likelihood.register(Observed, ObservedLikelihood)

@@ -5,12 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from mmmlang.data.weights import weights_for
 from mmmlang.errors import MmmError
+from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints, offsets_of
 from mmmlang.ir.rules import NOTHING
+from mmmlang.limits import Limit
 from mmmlang.models.reports.coordinates import Coordinates, Layout
+from mmmlang.models.reports.folds import sequences_in
 from mmmlang.models.reports.intervals import FREE_PARAMETERS, Uncertainty, uncertainty_of
-from mmmlang.models.reports.likelihood import BOUNDARY, Block, Likelihood, values_of
+from mmmlang.models.reports.likelihood import BOUNDARY, Block, Likelihood, Study, values_of
 from mmmlang.models.requests import SampleOptions
 from mmmlang.runtime.execution.side_by_side import Work, keeper, side_by_side
 from mmmlang.runtime.sequences import Sequences
@@ -19,6 +23,7 @@ from mmmlang.values.shapes import Several
 
 _SECONDS_PER_STEP = 2e-6  # of one refit, roughly
 _MOST_ITERATIONS = 1000
+_SEQUENCES = Limit(1_000_000, "weighted sequences in a bootstrap")
 _TOLERANCE = 1e-6
 
 
@@ -77,18 +82,41 @@ def bootstrapped(
     return Uncertainty(error, low, high, notes)
 
 
-def simulated(model: Any, like: Sequences, rng: np.random.Generator, ends: bool) -> Sequences:
-    """As many sequences, with the same lengths and gaps unless the model `ends` them."""
-    lengths = like.lengths
-    if ends:
-        lengths = np.full(len(lengths), 100 * int(lengths.max()))
+def repeated(study: Study, weights: Floats) -> Study:
+    """Each sequence as often as it counts, since a copy of the data needs as many."""
+    sequences = sequences_in(study.data)
+    if (weights_for(weights, len(sequences)) % 1).any():
+        hint = "a weight is how many times its sequence was seen; or leave out method="
+        raise MmmError("a bootstrap needs weights that are whole numbers", hint=hint)
+    _SEQUENCES.check(weights.sum(), "leave out method=")
+    which = np.arange(len(sequences)).repeat(weights.astype(np.int64)).tolist()
+
+    def each_repeated(listed: Sequence[Any]) -> Several:
+        return Several(listed[at] for at in which)
+
+    return study._replace(
+        data=each_repeated(sequences),
+        labels=study.labels and list(each_repeated(study.labels)),
+        states=None if study.states is None else each_repeated(sequences_in(study.states)),
+    )
+
+
+def samples_of(model: Any, lengths: Ints, rng: np.random.Generator) -> Several:
     drawn: list[Any] = [None] * len(lengths)
     for length in np.unique(lengths).tolist():
         places = np.flatnonzero(lengths == length).tolist()
         samples = model.drawn(length, len(places), SampleOptions(int(rng.integers(1 << 62))))
         for place, sample in zip(places, samples, strict=True):
             drawn[place] = sample
-    copy: Sequences = model.encoder.encode(Several(drawn)).sequences
+    return Several(drawn)
+
+
+def simulated(model: Any, like: Sequences, rng: np.random.Generator, ends: bool) -> Sequences:
+    """As many sequences, with the same lengths and gaps unless the model `ends` them."""
+    lengths = like.lengths
+    if ends:
+        lengths = np.full(len(lengths), 100 * int(lengths.max()))
+    copy: Sequences = model.encoder.encode(samples_of(model, lengths, rng)).sequences
     if ends:
         return copy
     # A sequence that came to a final symbol is shorter than its original.
@@ -120,6 +148,12 @@ def matching(overlap: Floats) -> Ints:
     from scipy.optimize import linear_sum_assignment
 
     return np.asarray(linear_sum_assignment(overlap, maximize=True)[1])
+
+
+def renamed(states: Alphabet, places: Ints) -> Alphabet:
+    order = places.tolist()
+    values, names = [states.values[at] for at in order], [states.names[at] for at in order]
+    return Alphabet(tuple(values), tuple(names))
 
 
 def by_name(wanted: Sequence[Block], found: Sequence[Block]) -> Floats:

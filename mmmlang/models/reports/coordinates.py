@@ -33,7 +33,8 @@ class Layout:
         self.rows = owners_of(self.starts)
         self.is_share = self.ranges == "shares"
         self.is_at_limit = (self.values <= self.lowest) | (self.values >= self.highest)
-        self.notes[self.is_share & (lengths[self.rows] == 1) & (self.values == 1)] = FIXED
+        is_alone = self.is_share & (lengths[self.rows] == 1) & (self.values == 1)
+        self.notes[is_alone & (self.notes == "")] = FIXED
 
     def row_totals(self, numbers: Array) -> Floats:
         """For each value, the sum over its row."""

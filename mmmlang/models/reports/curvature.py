@@ -74,11 +74,14 @@ def curvature_of(likelihood: Likelihood, weights: Floats, coordinates: Coordinat
     layout, moved = coordinates.layout, coordinates.moved
     limit = np.where(slopes > 0, layout.highest[moved], layout.lowest[moved])
     gaps = np.abs(limit - layout.values[moved])
-    natural = 0.1 * np.where(layout.is_share[moved], 1, np.maximum(np.abs(layout.values[moved]), 1))
-    is_level = np.abs(own) * natural**2 + np.abs(slopes) * natural < 1e-11
+    natural = 0.01 * np.where(
+        layout.is_share[moved], 1, np.maximum(np.abs(layout.values[moved]), 1)
+    )
+    is_level = np.abs(own) * natural**2 + np.abs(slopes) * natural < 1e-12
     # A prior keeps an estimate off the boundary, so it is the likelihood's own peak that counts.
     at_boundary = ~is_level & (np.abs(slopes) / gaps > np.maximum(own, 0))
-    is_level |= (own == 0) & ~at_boundary
+    # No probability can have an error above one half.
+    is_level |= ((own == 0) | ((layout.highest[moved] == 1) & (own < 4))) & ~at_boundary
     inner = np.flatnonzero(~at_boundary & ~is_level)
 
     sizes = natural.copy()

@@ -127,6 +127,17 @@ def values_of(blocks: Sequence[Block]) -> Floats:
     return np.concatenate([np.zeros(0), *(block.values for block in blocks)])
 
 
+def with_values(blocks: Sequence[Block], values: Floats) -> list[Block]:
+    pieces = np.split(values, np.cumsum([len(block.values) for block in blocks])[:-1])
+    return [block._replace(values=own) for block, own in zip(blocks, pieces, strict=True)]
+
+
+def prefixed(prefix: str, blocks: Sequence[Block]) -> list[Block]:
+    if not prefix:
+        return list(blocks)
+    return [block._replace(names=[prefix + name for name in block.names]) for block in blocks]
+
+
 @singledispatch
 def own_likelihood(model: Any, study: Study) -> Likelihood:
     raise model.cannot("summary")

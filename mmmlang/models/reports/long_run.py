@@ -10,10 +10,13 @@ from mmmlang.models.reports.likelihood import Block
 MOST_STATES = 1024
 
 
-def stays(names: Sequence[str], staying: Floats) -> Block:
+def stay_lengths(staying: Floats) -> Floats:
     """`staying` is each state's chance of following itself."""
     with np.errstate(divide="ignore"):
-        lengths = 1 / np.maximum(1 - staying, 0)
+        return np.asarray(1 / np.maximum(1 - staying, 0))
+
+
+def stays(names: Sequence[str], lengths: Floats) -> Block:
     return Block([f"stay in {name}" for name in names], lengths, "stay", group="mean stay")
 
 

@@ -13,7 +13,7 @@ from mmmlang.models.reports.bootstrap import bootstrapped
 from mmmlang.models.reports.coordinates import Layout
 from mmmlang.models.reports.curvature import total_score
 from mmmlang.models.reports.intervals import Uncertainty, uncertainty_of
-from mmmlang.models.reports.likelihood import Block, Likelihood
+from mmmlang.models.reports.likelihood import Block, Likelihood, prefixed, values_of
 from mmmlang.values.table import Table
 
 
@@ -93,22 +93,19 @@ class Summary(Estimates):
         return "\n".join([super().__repr__(), *self._footer()])
 
 
-def _all_blocks(likelihood: Likelihood) -> list[Block]:
-    return [*likelihood.blocks, *likelihood.derived(likelihood.values)]
+def _all_blocks(prefix: str, likelihood: Likelihood) -> list[Block]:
+    return prefixed(prefix, [*likelihood.blocks, *likelihood.derived(likelihood.values)])
 
 
-def _listed(pieces: list[tuple[str, list[Block]]]) -> tuple[dict[str, Any], list[str]]:
-    names, groups, values = list[str](), list[str](), [np.zeros(0)]
-    for prefix, blocks in pieces:
-        for block in blocks:
-            names += [prefix + name for name in block.names] if prefix else block.names
-            groups += [block.group or block.range] * len(block.names)
-            values.append(block.values)
-    return {"parameter": names, "estimate": np.concatenate(values)}, groups
+def _listed(blocks: list[Block]) -> tuple[dict[str, Any], list[str]]:
+    names = [name for block in blocks for name in block.names]
+    groups = [block.group or block.range for block in blocks for _ in block.names]
+    return {"parameter": names, "estimate": values_of(blocks)}, groups
 
 
 def estimates_of(likelihood: Likelihood) -> Estimates:
-    return Estimates(*_listed([(name, _all_blocks(own)) for name, own, _ in likelihood.pieces()]))
+    pieces = (_all_blocks(prefix, own) for prefix, own, _ in likelihood.pieces())
+    return Estimates(*_listed([block for blocks in pieces for block in blocks]))
 
 
 def summary_of(likelihood: Likelihood, weights: Floats, parameters: int, method: Method) -> Summary:
@@ -119,13 +116,13 @@ def summary_of(likelihood: Likelihood, weights: Floats, parameters: int, method:
     if score == -np.inf:
         hint = "errors come from the data that the model was fitted to"
         raise MmmError("the data is impossible under this model", hint=hint)
-    pieces, found = [], list[Uncertainty]()
+    listed, found = list[Block](), list[Uncertainty]()
     for prefix, own, sequences in likelihood.pieces():
-        pieces.append((prefix, blocks := _all_blocks(own)))
+        listed += (blocks := _all_blocks(prefix, own))
         asked = own, Layout(blocks), weights[sequences], method.level
         is_simulated = method.replicates > 0
         found.append(bootstrapped(*asked, *method[1:]) if is_simulated else uncertainty_of(*asked))
-    columns, groups = _listed(pieces)
+    columns, groups = _listed(listed)
     *numbers, notes = map(np.concatenate, zip(*found, strict=True))
     for name, own_numbers in zip(("error", "low", "high"), numbers, strict=True):
         columns[name] = [None if math.isnan(each) else each for each in own_numbers.tolist()]
