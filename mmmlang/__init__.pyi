@@ -19,6 +19,7 @@ from mmmlang.verbs.arithmetic import round_ as round
 from mmmlang.verbs.arithmetic import sin as sin
 from mmmlang.verbs.arithmetic import sqrt as sqrt
 from mmmlang.verbs.classifying import classify as classify
+from mmmlang.verbs.classifying import cluster as cluster
 from mmmlang.verbs.classifying import evaluate as evaluate
 from mmmlang.verbs.classifying import predict as predict
 from mmmlang.verbs.comparing import compare as compare
@@ -61,6 +62,7 @@ from mmmlang.verbs.mixtures import mixed as mixed
 from mmmlang.verbs.models import analyze as analyze
 from mmmlang.verbs.models import chain as chain
 from mmmlang.verbs.models import parse as parse
+from mmmlang.verbs.models import update as update
 from mmmlang.verbs.music import chord as chord
 from mmmlang.verbs.music import key_of as key_of
 from mmmlang.verbs.music import note_name as note_name
@@ -141,6 +143,7 @@ __all__ = [
     "chance",
     "chord",
     "classify",
+    "cluster",
     "columns",
     "compare",
     "concat",
@@ -234,6 +237,7 @@ __all__ = [
     "trellis",
     "trim",
     "unique",
+    "update",
     "upper",
     "vary",
     "voice",

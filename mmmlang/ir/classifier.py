@@ -9,6 +9,8 @@ from mmmlang.ir.source import block, list_option, named_values
 from mmmlang.ir.stored import stored
 from mmmlang.ir.values import spell_weight
 
+CLUSTERS = "clusters"  # the name of one that was learned without labels; it outlasts printing
+
 
 @stored("classifier")
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,10 @@ class ClassifierIR(ModelIR):
     models: tuple[ModelIR, ...]
     name: str | None = field(default=None, compare=False)
     shares: tuple[float, ...] = ()  # how common each class is, in proportion; empty if all alike
+
+    @property
+    def kind(self) -> str:
+        return CLUSTERS if self.name == CLUSTERS else self.stored_as
 
     def validate(self) -> None:
         check.check_alphabet(self.labels)

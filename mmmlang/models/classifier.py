@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mmmlang import limits
+from mmmlang.data.encoders import Encoder
 from mmmlang.data.folders import Folder, Parsed, learn_symbols
 from mmmlang.data.parts import learn_parts
 from mmmlang.data.symbols import encode, learn_alphabet, occurring, tokens_of
+from mmmlang.data.weights import weights_for
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints
@@ -22,7 +25,8 @@ from mmmlang.models.hmm.making import UntrainedHmm
 from mmmlang.models.kinds import holds, model_of
 from mmmlang.models.model import Model, Untrained, Weighted
 from mmmlang.models.parameters import count_parameters, parameters_of
-from mmmlang.models.requests import Training
+from mmmlang.models.requests import SampleOptions, Scores, Training
+from mmmlang.runtime.clusters.mixing import memberships
 from mmmlang.runtime.execution.side_by_side import (
     Work,
     side_by_side,
@@ -30,6 +34,7 @@ from mmmlang.runtime.execution.side_by_side import (
 from mmmlang.values.arguments import items, wrong
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.display import show
+from mmmlang.values.fields import internal
 from mmmlang.values.frames import plain_data
 from mmmlang.values.progress import progress
 from mmmlang.values.record import Record
@@ -47,12 +52,14 @@ class ClassifierOptions:
     labels: Any = None
     prior: str | None = None
     states: Any = None
+    weights: Floats | None = None
     for_models: Mapping[str, Any] = field(default_factory=dict)  # each class's model checks these
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "ClassifierOptions":
         others = {name: value for name, value in given.items() if value is not None}
-        own = {name: others.pop(name, None) for name in ("seed", "labels", "prior", "states")}
+        names = ("seed", "labels", "prior", "states", "weights")
+        own = {name: others.pop(name, None) for name in names}
         return cls(**own, for_models=others)
 
 
@@ -127,7 +134,7 @@ class Report(ShownAsTable, Result):
 def report_on(model: Labeller, data: Any, labels: Any) -> Report:
     began = time.perf_counter()
     if labels is not None and len(labels) > 1 and isinstance(model, Classifier):
-        data = data if isinstance(data, Folder) else _sequences(data)
+        data = data if isinstance(data, Folder) else each_sequence(data)
     scores = model.class_scores(data)[0]
     seconds, found = time.perf_counter() - began, winners(scores)
     if not len(found):
@@ -170,14 +177,57 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
         if isinstance(data, Folder):
             return np.vstack([found for found, _ in Parsed(data).each(self.class_scores)]), False
         models = list(self.models.values())
-        alphabet = getattr(models[0].ir, "alphabet", None)
-        data = plain_data(data)
-        if isinstance(data, list) and alphabet is not None and _are_words_to_spell(data, alphabet):
-            data = Several(map(list, data))
+        data = self.as_sequences(data)
         scores = np.column_stack([model.scores(data, 0).log_likelihood for model in models])
         if self.ir.shares:
             scores += np.log(list(self.shares.values()))
         return scores, len(scores) == 1 and models[0].encoder.encode(data)[1]
+
+    @internal
+    def encoder(self) -> Encoder:
+        encoder: Encoder = next(iter(self.models.values())).encoder
+        return encoder
+
+    def as_sequences(self, data: Any) -> Any:
+        alphabet, data = getattr(self.ir.models[0], "alphabet", None), plain_data(data)
+        if isinstance(data, list) and alphabet is not None and _are_words_to_spell(data, alphabet):
+            return Several(map(list, data))
+        return data
+
+    def memberships(self, data: Any) -> tuple[Floats, Floats]:
+        """Each sequence's log chance, whatever its class; and class x sequence, its shares."""
+        found = self.class_scores(data)[0].T
+        return memberships(found if self.ir.shares else found - np.log(len(found)))
+
+    def scores(self, data: Any, skip: int) -> Scores:
+        """Of the mixture of the classes, in their shares."""
+        data, models = self.as_sequences(data), self.models.values()
+        each = [model.scores(data, skip) for model in models]
+        joint = np.array([own.log_likelihood for own in each])
+        joint += np.log(list(self.shares.values()))[:, None]
+        return Scores(memberships(joint)[0], each[0].count_steps)
+
+    def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
+        """Each sequence from one class. With `states`, the classes too."""
+        rng, shares = generator(options.seed), np.array(list(self.shares.values()))
+        if options.after is not None and operator.length_hint(options.after, 1):
+            logs, by_sequence = self.memberships(Several([_listed(options.after)]))
+            if logs[0] == -np.inf:
+                raise MmmError("after= is impossible in every class")
+            shares = by_sequence[:, 0]
+        limits.SAMPLE.check(count or 0)
+        codes = rng.choice(len(shares), 1 if count is None else count, p=shares)
+        drawn: list[Any] = [None] * len(codes)
+        for code, model in enumerate(self.models.values()):
+            if places := np.flatnonzero(codes == code).tolist():
+                own = options._replace(seed=int(rng.integers(1 << 62)), states=False)
+                for place, sequence in zip(places, model.drawn(n, len(places), own), strict=True):
+                    drawn[place] = sequence
+        if count is None:
+            return (drawn[0], self.labels[codes[0]]) if options.states else drawn[0]
+        is_even = all(isinstance(own, np.ndarray) and len(own) == n for own in drawn)
+        together = np.array(drawn) if drawn and is_even else drawn
+        return (together, self.ir.labels.values_of(codes)) if options.states else together
 
     def own_labels(self, data: Any) -> Any:
         return data.sequence_classes() if isinstance(data, Folder) else None
@@ -190,6 +240,10 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
         return fit_classes(list(self.models.values()), classes, options)
 
 
+def _listed(history: Any) -> Any:
+    return list(history) if isinstance(history, str) else history
+
+
 def _are_words_to_spell(data: list[Any], alphabet: Alphabet) -> bool:
     """To a model of letters, a list of words is several sequences, as it was in `fit`."""
     if isinstance(data, Steps) or not all(isinstance(item, str) for item in data):
@@ -199,7 +253,7 @@ def _are_words_to_spell(data: list[Any], alphabet: Alphabet) -> bool:
     )
 
 
-def _sequences(data: Any) -> list[Any]:
+def each_sequence(data: Any) -> list[Any]:
     data = plain_data(data)
     if isinstance(data, str) or columns_of(data) is not None:
         raise wrong("data", "a list of sequences", data, "group(table, by) makes one of a table")
@@ -215,6 +269,7 @@ class Classes(NamedTuple):
     labels: Alphabet
     data: list[Any]  # for each label, its sequences or its folder
     states: list[Any]  # and their known states, or None
+    weights: list[Floats] | None = None
 
 
 def classes_of(
@@ -228,18 +283,24 @@ def classes_of(
 
 
 def _classes_in(data: Any, options: ClassifierOptions, labels: Alphabet | None = None) -> Classes:
+    if isinstance(data, Folder) and options.weights is not None:
+        data, options = list(data), replace(options, labels=data.sequence_classes())
     if isinstance(data, Folder):
         folders = data.by_class()
         labels, codes = label_codes(list(folders), len(folders), labels)
         by_code = dict(zip(codes.tolist(), folders.values(), strict=True))
         own: list[Any] = [by_code.get(code, []) for code in range(len(labels))]
         return Classes(labels, own, [None] * len(labels))
-    sequences = _sequences(data)
+    sequences = each_sequence(data)
     labelled = label_codes(options.labels, len(sequences), labels)
-    known = None if options.states is None else _sequences(options.states)
+    known = None if options.states is None else each_sequence(options.states)
     if known is not None and len(known) != len(sequences):
         raise MmmError("states must have one list for each sequence")
-    return classes_of(*labelled, sequences, known)
+    classes = classes_of(*labelled, sequences, known)
+    if options.weights is None:
+        return classes
+    weights = weights_for(options.weights, len(sequences))
+    return classes._replace(weights=[weights[labelled[1] == k] for k in range(len(classes.data))])
 
 
 def _fit_class(job: tuple[Value, Model, Any, Any]) -> Model:
@@ -258,6 +319,8 @@ def _size(sequence: Any) -> int:
 def _shares_of(classes: Classes) -> tuple[float, ...]:
     """How many sequences each class has, unless all have as many."""
     sizes = tuple(float(sum(1 for _ in own)) for own in classes.data)
+    if classes.weights is not None:
+        sizes = tuple(float(own.sum()) for own in classes.weights)
     return sizes if len(set(sizes)) > 1 else ()
 
 
@@ -268,8 +331,12 @@ def fit_classes(
     # A symbol that one class happens never to leave must not rule that class out.
     finds_no_final = {"final": list[Value]()} if options.for_models.get("smooth") == 0 else {}
     own_options = []
-    for template, states in zip(templates, classes.states, strict=True):
-        given: dict[str, Any] = {"smooth": SMOOTH, "states": states}
+    for code, template in enumerate(templates):
+        given = {
+            "states": classes.states[code],
+            "weights": classes.weights and classes.weights[code],
+        }
+        given |= {"smooth": SMOOTH} if hasattr(template.fit_options, "smooth") else {}
         given |= finds_no_final if hasattr(template.fit_options, "final") else {}
         given |= {**options.for_models, "seed": int(rng.integers(1 << 62))}
         own_options.append(template.options_from(given))
@@ -295,11 +362,15 @@ def fit_classes(
     return classifier
 
 
+def require_sequence_model(model: Model) -> None:
+    is_pipeline = isinstance(getattr(model, "ir", None), PipelineIR)
+    if is_pipeline or isinstance(model, Labeller) or hasattr(model, "template"):
+        raise wrong("model", "a chain, hmm, mixed or factorial model", model)
+
+
 class UntrainedClassifier(Untrained):
     def __init__(self, model: Model) -> None:
-        is_pipeline = isinstance(getattr(model, "ir", None), PipelineIR)
-        if is_pipeline or isinstance(model, Labeller | UntrainedClassifier):
-            raise wrong("model", "a chain, hmm, mixed or factorial model", model)
+        require_sequence_model(model)
         super().__init__("classify", model=model)
         self.template = model
 
@@ -307,7 +378,7 @@ class UntrainedClassifier(Untrained):
         return ClassifierOptions.of(given)
 
     def fitted(self, data: Any, options: ClassifierOptions) -> Classifier:
-        data = data if isinstance(data, Folder) else _sequences(data)
+        data = data if isinstance(data, Folder) else each_sequence(data)
         classes = _classes_in(data, options)
         template, symbols = self.template, options.for_models.get("symbols")
         if isinstance(template, UntrainedHmm):  # every class must emit the same kind of thing

@@ -19,7 +19,8 @@ class Scored(NamedTuple):
     data: Any
     skip: int
     log_likelihood: float
-    steps: int
+    steps: float
+    weights: Floats | None = None  # by sequence; the two figures above allow for them
 
 
 @singledispatch

@@ -3,6 +3,7 @@
 # isort: skip_file
 from mmmlang.values.fields import HasFields
 from mmmlang.verbs.classifying import classify as classify
+from mmmlang.verbs.classifying import cluster as cluster
 from mmmlang.verbs.classifying import evaluate as evaluate
 from mmmlang.verbs.classifying import predict as predict
 from mmmlang.verbs.constraints import chance as chance
@@ -13,6 +14,7 @@ from mmmlang.verbs.hidden import decode as decode
 from mmmlang.verbs.hidden import posterior as posterior
 from mmmlang.verbs.hidden import trellis as trellis
 from mmmlang.verbs.mixtures import influence as influence
+from mmmlang.verbs.models import update as update
 from mmmlang.verbs.photos import steady as steady
 from mmmlang.verbs.photos import sweep as sweep
 from mmmlang.verbs.photos import trace as trace
@@ -32,6 +34,7 @@ from mmmlang.verbs.showing import source as source
 class VerbMethods(HasFields):
     chance = chance
     classify = classify
+    cluster = cluster
     decode = decode
     entropy = entropy
     evaluate = evaluate
@@ -55,4 +58,5 @@ class VerbMethods(HasFields):
     sweep = sweep
     trace = trace
     trellis = trellis
+    update = update
     vary = vary

@@ -26,6 +26,8 @@ def train(
 ) -> tuple[Parameters, Training]:
     iterations = ITERATIONS if options.iterations is None else options.iterations
     tolerance = max(1e-7, 1e-9 * steps) if options.tolerance is None else options.tolerance
+    if options.tolerance is None and options.weights is not None:
+        tolerance *= min(float(options.weights.max()), 1.0)  # tiny weights make tiny gains
     expected = min(iterations, _FEW_ITERATIONS) if tolerance else iterations
     with progress("fitting", iterations) as advance, expecting(expected):
         reporter = Reporter(lambda objective: advance(f"{objective:.2f}"))

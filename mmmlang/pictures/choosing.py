@@ -19,6 +19,7 @@ from mmmlang.values.operators import native
 from mmmlang.values.table import Groups
 
 MOST_PANELS = 40
+_OVER_DATA = ("influence", "density", "inputs")
 
 
 def picture_of(x: Any, data: Any, kind: str | None, title: str | None) -> tuple[list[Panel], str]:
@@ -41,7 +42,7 @@ def _panels(x: Any, data: Any, kind: str | None) -> Iterator[Panel]:
             raise MmmError(message, hint=None if kind else hint)
         return pipeline_panels(x)
     if isinstance(x, Model):
-        if data is not None and kind in (None, "influence"):
+        if data is not None and kind in (None, *_OVER_DATA):
             return dated(data_panels(x, data, kind), row_labels(data))
         if data is None and kind in (None, "diagram", "heatmap"):
             return model_panels(x, kind)
@@ -51,7 +52,7 @@ def _panels(x: Any, data: Any, kind: str | None) -> Iterator[Panel]:
         return many_panels(x, as_symbols=True)
     elif kind in ("roll", "heatmap"):
         return roll_panels(x) if kind == "roll" else matrix_panels(x)
-    needs = {"influence": "a model and data=", "roll": "music, such as a sample"}
+    needs = dict.fromkeys(_OVER_DATA, "a model and data=") | {"roll": "music, such as a sample"}
     needs["index"] = "sequences, such as a sample with count="
     raise MmmError(f'kind="{kind}" needs {needs.get(str(kind), "a model, without data=")}')
 

@@ -1,6 +1,7 @@
 """Many sequences in one picture: a row for each, and what they add up to at each step."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ class Grid(NamedTuple):
     names: Sequence[str]
     span: tuple[float, float]  # of the x axis
     unit: str = "step"
+    follows: bool = False  # whether the shares allow for sequences that are lost on the way
 
 
 def are_many(value: Any) -> bool:
@@ -110,7 +112,7 @@ def _index(grid: Grid, colours: Sequence[str], title: str) -> Panel:
 def _shares(grid: Grid, colours: Sequence[str]) -> Panel:
     """Among the sequences that were seen at each moment."""
     counts = np.array([(grid.cells == code).sum(axis=0) for code in range(len(grid.names))])
-    parts = counts / np.maximum(counts.sum(axis=0), 1)
+    parts = _followed(grid) if grid.follows else counts / np.maximum(counts.sum(axis=0), 1)
 
     def draw(axes: Any) -> None:
         edges, held = np.linspace(*grid.span, parts.shape[1] + 1), np.hstack([parts, parts[:, -1:]])
@@ -120,6 +122,18 @@ def _shares(grid: Grid, colours: Sequence[str]) -> Panel:
         axes.xaxis.get_major_locator().set_params(integer=grid.unit == "step")
 
     return Panel(draw, _WIDTH, max(1.5, 0.18 * len(grid.names)), timed=True)
+
+
+def _followed(grid: Grid) -> Floats:
+    """Aalen and Johansen's shares: those who are lost go on like those in the same state."""
+    size = len(grid.names)
+    shares = [np.bincount(grid.cells[:, 0], minlength=size) / len(grid.cells)]
+    for before, after in pairwise(grid.cells.T):
+        moves = np.bincount((before * size + after)[after >= 0], minlength=size**2)
+        moves = moves.reshape(size, size)
+        moves += np.diag(~moves.any(axis=1))
+        shares.append(shares[-1] @ (moves / moves.sum(axis=1, keepdims=True)))
+    return np.transpose(shares)
 
 
 def spread(data: Sequences, title: str) -> Panel:

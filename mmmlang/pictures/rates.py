@@ -28,7 +28,7 @@ def _diagram(model: Rates, verb: str) -> Iterator[Diagram]:
     row, column = np.nonzero(matrix > 0)
     rates = matrix[row, column]
     widths = np.maximum(rates / rates.max(initial=0), 0.1)
-    title = f"{model.title()}: moves for each unit of {label(model.ir.time)}"
+    title = f"{model.title()}\nmoves per unit of time ({label(model.ir.time)})"
     title += ", at the usual inputs" if model.inputs else ""
     axes = ("from", "to")
     yield Diagram(title, names, names, axes, row, column, widths, column, model.start, rates=rates)
@@ -37,8 +37,8 @@ def _diagram(model: Rates, verb: str) -> Iterator[Diagram]:
 @data_panels.register
 def _over_subjects(model: Rates, data: Any, kind: str | None) -> Iterator[Panel]:
     """Each subject's last seen state, until its last look, or for good if it is never left."""
-    if kind == "influence":
-        raise model.cannot("influence")
+    if kind is not None:
+        raise model.cannot(kind)
     ir, states = model.ir, model.visits(data, 0).states
     times = times_in(subjects_in(data, ir.state, ir.time), ir.time)
     seen = states.steps != NOTHING
@@ -55,4 +55,6 @@ def _over_subjects(model: Rates, data: Any, kind: str | None) -> Iterator[Panel]
     is_followed = np.arange(_MOMENTS) <= columns[lasts, None]
     cells[~is_followed & np.isin(cells, ir.sources)] = NOTHING
     unit = f"{label(ir.time)} since first seen"
-    yield from grid_panels(Grid(cells, labels(ir.alphabet), (0, span), unit), "state last seen")
+    yield from grid_panels(
+        Grid(cells, labels(ir.alphabet), (0, span), unit, follows=True), "state last seen"
+    )

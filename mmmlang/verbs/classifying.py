@@ -7,7 +7,7 @@ from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.tagging import report_on_states
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
-from mmmlang.values.arguments import items, refuse_others
+from mmmlang.values.arguments import Positive, items, refuse_others
 from mmmlang.values.display import show
 from mmmlang.values.record import Record
 from mmmlang.values.table import Table
@@ -26,6 +26,21 @@ def classify(model: Model) -> Model:
     ["fast", "slow"]
     """
     return UntrainedClassifier(model)
+
+
+@verb
+def cluster(model: Model, k: Positive) -> Model:
+    """A classifier to fit without labels: `k` copies of `model`, each with its own start.
+
+    Each whole sequence belongs to one cluster. They are numbered from 0, largest first. `predict`
+    gives a sequence's cluster, and `score`, `sample` and `compare` take them as one mixture.
+
+    >>> cluster(chain(), 2) |> fit(["aaaa", "abab", "aaaa"], seed=1) |> predict(["aaa", "aba"])
+    [0, 1]
+    """
+    from mmmlang.models.clusters.clusters import UntrainedClusters
+
+    return UntrainedClusters(model, k)
 
 
 def _labeller(model: Model, name: str) -> Labeller:

@@ -3,7 +3,9 @@
 import math
 from typing import Annotated, Any, Literal
 
+from mmmlang.data.weights import Weights, weighted
 from mmmlang.errors import MmmError
+from mmmlang.ir.arrays import Floats
 from mmmlang.models.comparison import Candidate, Comparison, criteria
 from mmmlang.models.model import Model, Weighted
 from mmmlang.registry import verb
@@ -20,6 +22,7 @@ def compare(
     *,
     skip: Count = 0,
     seed: Seed | None = None,
+    weights: Weights | None = None,
     folds: Annotated[int, whole(2)] | None = None,
     by: Literal["evidence", "bic", "aic", "log_likelihood", "held_out"] | None = None,
     parameters: Literal["free", "nonzero"] = "free",
@@ -31,7 +34,7 @@ def compare(
     `bic`, if all the models are hidden. For models that were fitted to other data, use
     "log_likelihood". `parameters="nonzero"` counts only weights above zero, as Berchtold and
     Raftery do. `folds=5` adds `held_out`, which then decides: the log-likelihood of each fifth of
-    the data under a fit to the rest.
+    the data under a fit to the rest. `weights` is as in `fit`.
 
     >>> compare([chain(order=k) for k in range(4)], "aab" * 20).best.order
     2
@@ -41,7 +44,7 @@ def compare(
 
     if by == "held_out" and folds is None:
         raise MmmError('by="held_out" needs folds=', hint="try folds=5")
-    outcomes = _each_fitted(models, data, skip, seed)
+    outcomes = _each_fitted(models, data, skip, seed, weights)
     fitted = [each for each in outcomes if isinstance(each, Weighted)]
     usual = "bic" if all(model.is_hidden for model in fitted) else "evidence"
     has_evidence = (by or usual) == "evidence" or (by, usual) == ("held_out", "evidence")
@@ -53,21 +56,24 @@ def compare(
             continue
         own_data = as_data(model, data)
         scores = model.comparable_scores(own_data, skip)
-        steps = _same_steps(int(scores.count_steps().sum()), steps)
-        likelihood = float(scores.log_likelihood.sum())
+        steps = _same_steps(float(weighted(scores.count_steps(), weights).sum()), steps)
+        likelihood = float(weighted(scores.log_likelihood, weights).sum())
         measures = criteria(likelihood, parameters_of(model, parameters == "nonzero"), steps)
         if has_evidence:
-            measures["evidence"] = evidence_of(model, Scored(own_data, skip, likelihood, steps))
+            scored = Scored(own_data, skip, likelihood, steps, weights)
+            measures["evidence"] = evidence_of(model, scored)
         refusal = ""
         if folds:
-            measures["held_out"], refusal = _held_out(given, model, own_data, folds, skip, seed)
+            measures["held_out"], refusal = _held_out(
+                given, model, own_data, folds, skip, seed, weights
+            )
         title = model.title() if given is model else _title(given, model)
         candidates.append(Candidate(title, model, measures, refusal))
     return Comparison(candidates, deciding)
 
 
 def _each_fitted(
-    models: Items, data: Any, skip: int, seed: int | None
+    models: Items, data: Any, skip: int, seed: int | None, weights: Floats | None
 ) -> list[Weighted[Any] | MmmError]:
     """A hidden model with more states than the data can bear is refused, and the rest go on."""
 
@@ -80,7 +86,9 @@ def _each_fitted(
     for model in models:
         try:
             is_ready = isinstance(model, Weighted)
-            outcomes.append(model if is_ready else fit(model, data, skip=skip, seed=seed))
+            outcomes.append(
+                model if is_ready else fit(model, data, skip=skip, seed=seed, weights=weights)
+            )
         except MmmError as error:
             if not model.is_hidden:
                 raise
@@ -92,24 +100,34 @@ def _each_fitted(
 
 
 def _held_out(
-    given: Model, fitted: Weighted[Any], data: Any, folds: int, skip: int, seed: int | None
+    given: Model,
+    fitted: Weighted[Any],
+    data: Any,
+    folds: int,
+    skip: int,
+    seed: int | None,
+    weights: Floats | None,
 ) -> tuple[float, str]:
     """The score, or if a hidden model is too much for some fold, the reason why."""
     from mmmlang.models.reports.folds import folds_of, refitting_of
 
     (learner, options), total = refitting_of(fitted, given), 0.0
-    for learned, scored in folds_of(fitted, data, folds, skip, seed):
+    for learned, scored, own_weights in folds_of(fitted, data, folds, skip, seed, weights):
         try:
-            model = fit(learner, Several(learned), skip=skip, seed=seed, **options)
+            model = fit(
+                learner, Several(learned), skip=skip, seed=seed, weights=own_weights, **options
+            )
         except MmmError as error:
             if not fitted.is_hidden:
                 raise
             return -math.inf, error.message
-        total += sum(float(model.comparable_scores(*each).log_likelihood.sum()) for each in scored)
+        for held, history, held_weights in scored:
+            scores = model.comparable_scores(held, history).log_likelihood
+            total += float(weighted(scores, held_weights).sum())
     return total, ""
 
 
-def _same_steps(steps: int, earlier: int | None) -> int:
+def _same_steps(steps: float, earlier: float | None) -> float:
     if earlier not in (None, steps):
         hint = "give end= to all of them or to none"
         raise MmmError("these models do not score the same steps", hint=hint)

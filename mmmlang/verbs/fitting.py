@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from mmmlang.data.folders import Folder
+from mmmlang.data.weights import Weights
 from mmmlang.models.model import Model, Weighted
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Amount, Count, End, Items, Positive, Seed, Smooth
@@ -17,6 +18,7 @@ def fit(
     seed: Seed | None = None,
     smooth: Smooth | None = None,
     symbols: Any = None,
+    weights: Weights | None = None,
     skip: Count = 0,
     end: End | None = None,
     iterations: Count | None = None,
@@ -33,6 +35,7 @@ def fit(
 
     A model that has weights starts from them, and keeps its keys and its zeros. `data` may also
     be a folder, as `read(folder)` or as a path with a slash in it. It is read a batch at a time.
+    `weights` has a number for each sequence: one of weight 3 counts as three copies of it.
 
     `smooth` is a count added to every weight, or "kneser-ney" for a chain. Without it a hidden
     model gets a light prior, and `smooth=0` gives the plain maximum. `symbols` lists the
@@ -49,7 +52,7 @@ def fit(
     >>> chain(order=1) |> fit("aab", smooth=1) |> next("b")
     {a: 0.6, b: 0.4}
     """
-    given: dict[str, Any] = {"seed": seed, "smooth": smooth, "symbols": symbols}
+    given: dict[str, Any] = {"seed": seed, "smooth": smooth, "symbols": symbols, "weights": weights}
     given |= {"end": end, "final": final, "labels": labels, "prior": prior}
     given |= {"iterations": iterations, "tolerance": tolerance, "restarts": restarts}
     given |= {"states": states, "method": method, "fixed": fixed}

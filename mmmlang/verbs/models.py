@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mmmlang.data.weights import Weights
 from mmmlang.errors import Source
 from mmmlang.models.chain.analysis import analysis_of
 from mmmlang.models.chain.chain import Chain, UntrainedChain
@@ -9,6 +10,7 @@ from mmmlang.models.kinds import model_of
 from mmmlang.models.model import Model, Weighted
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Count, End, ModelOrder
+from mmmlang.verbs.reading import as_data
 
 
 @verb
@@ -36,6 +38,24 @@ def chain(order: ModelOrder = 1, end: End | None = None) -> Model:
     {a: 0, b: 1}
     """
     return UntrainedChain(order, end)
+
+
+@verb
+def update(model: Model, data: Any, *, weights: Weights | None = None) -> Chain:
+    """A chain that has counted more sequences, with any new symbols, and without the old data.
+
+    Its weights are taken as counts. `weights` is as in `fit`.
+
+    >>> chain(order=1) |> fit("aab") |> update("ac") |> next("a") |> round(2)
+    {a: 0.33, b: 0.33, c: 0.33}
+    """
+    from mmmlang.models.chain.updating import updated
+
+    if not isinstance(model, Chain):
+        error = model.cannot("update")
+        error.hint = error.hint or "only a chain keeps its counts; fit this to all the data"
+        raise error
+    return updated(model, as_data(model, data, to_learn=True), weights)
 
 
 @verb

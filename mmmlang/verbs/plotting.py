@@ -15,7 +15,8 @@ def plot(
     path: FilePath | None = None,
     *,
     data: Any = None,
-    kind: Literal["diagram", "heatmap", "influence", "roll", "index"] | None = None,
+    kind: Literal["diagram", "heatmap", "influence", "density", "inputs", "roll", "index"]
+    | None = None,
     title: str | None = None,
     ax: Any = None,
 ) -> Any:

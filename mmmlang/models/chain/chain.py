@@ -13,9 +13,11 @@ from mmmlang.data.symbols import (
     by_value,
     no_data,
 )
+from mmmlang.data.weights import with_weights
 from mmmlang.ir.arrays import Array, Floats, Ints, read_only
 from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.values import Value
+from mmmlang.models.chain.counts import counted_rules
 from mmmlang.models.chain.orders import Orders
 from mmmlang.models.chain.sampling import ChainFeed, sample_chain
 from mmmlang.models.finals import final_symbols, refuse_leaving
@@ -31,11 +33,9 @@ from mmmlang.models.requests import (
 )
 from mmmlang.runtime.chains import scoring as chain_scoring
 from mmmlang.runtime.chains.contexts import Belief, forgets_unmatched
-from mmmlang.runtime.chains.counting import Corpus, closed, count_rules, one_corpus, padded_corpus
-from mmmlang.runtime.chains.finals import Journeys, journey_rules, opening_steps
+from mmmlang.runtime.chains.counting import closed
 from mmmlang.runtime.chains.table import ChainTable, chain_table
 from mmmlang.runtime.chains.walk import Sampler
-from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.fields import internal
 from mmmlang.values.seeds import generator
@@ -146,7 +146,7 @@ class Chain(Weighted[ChainIR]):
             refuse_leaving(sequences, old.ir.alphabet, old.ir.final)
             return sequences
 
-        shards = Parsed(data).shards(encoded)
+        shards = with_weights(Parsed(data).shards(encoded), options.weights)
         ir = refit(old.ir, old.table, shards, options.skip, options.smooth, final is None)
         if ir is None:
             raise no_data(options.skip)
@@ -234,20 +234,10 @@ class UntrainedChain(Untrained):
         )
         smooth = options.smooth or 0.0
         given = final_symbols(options.final, alphabet, end, finds=not smooth)
-        journeys = Journeys(len(alphabet), given, self._order, options.skip)
-
-        def corpus_of(shard: Shard) -> Corpus:
-            with shard.placing_errors():
-                refuse_leaving(shard.data, alphabet, given)
-            journeys.add(shard.data)
-            return padded_corpus(shard.data, self._order, options.skip, end, given or ())
-
-        rules = count_rules(one_corpus(map(corpus_of, shards)), len(alphabet), self._order)
-        if len(rules) and journeys.final:
-            opening = opening_steps(self._order, smooth) if end is None else 0
-            rules = journey_rules(rules, journeys, opening)
+        shards = with_weights(shards, options.weights)
+        rules, final = counted_rules(
+            shards, alphabet, self._order, options.skip, end, given, smooth
+        )
         if not len(rules):
             raise no_data(options.skip)
-        return Chain(
-            ChainIR(alphabet, rules, True, smooth, end, "learned", journeys.final), _COUNTED
-        )
+        return Chain(ChainIR(alphabet, rules, True, smooth, end, "learned", final), _COUNTED)

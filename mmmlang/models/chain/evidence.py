@@ -1,11 +1,10 @@
 """The evidence for a chain, which is its marginal likelihood."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from mmmlang.data.folders import Parsed
+from mmmlang.data.weights import with_weights
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.chain.chain import Chain
@@ -20,21 +19,23 @@ from mmmlang.runtime.chains.counting import (
 )
 from mmmlang.runtime.chains.resolver import resolve_all
 from mmmlang.runtime.chains.scoring import chances_after
+from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.parameters import choices_of, is_learned_chain
 
 
-def _windows(model: Chain, data: Any, skip: int) -> tuple[Ints, Ints, Floats]:
+def _windows(model: Chain, scored: Scored) -> tuple[Ints, Ints, Floats]:
     """Contexts, their targets and how often each occurs. History stops at a missing step."""
     order = model.table.order
     unknown = len(model.ir.alphabet)  # counted as one more symbol, so that every window is whole
 
-    def corpus_of(batch: Any) -> Corpus:
+    def corpus_of(shard: Shard) -> Corpus:
         corpus = padded_corpus(
-            model.encoder.encode(batch)[0], order, skip, model.ir.end, model.ir.final
+            shard.data, order, scored.skip, model.ir.end, model.ir.final, shard.weights
         )
         return corpus._replace(symbols=np.where(corpus.symbols == NOTHING, unknown, corpus.symbols))
 
-    rules = count_rules(one_corpus(Parsed(data).each(corpus_of)), unknown + 1, order)
+    shards = with_weights(model.encoder.shards(scored.data), scored.weights)
+    rules = count_rules(one_corpus(map(corpus_of, shards)), unknown + 1, order)
     whole = rules.orders[rules.owners] == order
     contexts = rules.keys[rules.owners[whole]]
     contexts[np.logical_or.accumulate(contexts[:, ::-1] == unknown, axis=1)[:, ::-1]] = NOTHING
@@ -67,8 +68,8 @@ def _declared_chain_cost(model: Chain, contexts: Ints, targets: Ints, counts: Fl
 @own_evidence.register
 def _evidence(model: Chain, scored: Scored) -> float:
     if is_learned_chain(model.ir):
-        return _learned_chain_evidence(model, *_windows(model, scored.data, scored.skip))
+        return _learned_chain_evidence(model, *_windows(model, scored))
     if scored.log_likelihood == -math.inf:
         return -math.inf
-    cost = _declared_chain_cost(model, *_windows(model, scored.data, scored.skip))
+    cost = _declared_chain_cost(model, *_windows(model, scored))
     return scored.log_likelihood - cost

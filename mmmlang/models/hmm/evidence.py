@@ -1,11 +1,10 @@
 """The evidence for an HMM that emits symbols, by Cheeseman and Stutz's approximation."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from mmmlang.data.folders import Parsed
+from mmmlang.data.weights import weights_for, with_weights
 from mmmlang.ir.arrays import Floats
 from mmmlang.ir.hmm import SymbolEmissions
 from mmmlang.ir.rules import Rules
@@ -18,13 +17,15 @@ from mmmlang.runtime.parameters import LEARNED
 from mmmlang.runtime.transitions.topologies import move_choices
 
 
-def _hmm_cost(model: Hmm, emissions: SymbolEmissions, data: Any) -> float:
+def _hmm_cost(model: Hmm, emissions: SymbolEmissions, scored: Scored) -> float:
     """At EM's fixed point, a row's expected counts are its weights times the time spent there."""
     states, rules = len(model.ir.states), model.topology.rules
-    visits, starts = np.zeros(states), 0
-    for sequences in Parsed(data).each(lambda batch: model.encoder.encode(batch)[0]):
-        visits += model.inference(sequences).posteriors(True).sum(axis=0)
-        starts += int(np.count_nonzero(sequences.lengths))
+    visits, starts = np.zeros(states), 0.0
+    for shard in with_weights(model.encoder.shards(scored.data), scored.weights):
+        lengths = shard.data.lengths
+        weights = weights_for(shard.weights, len(lengths))
+        visits += weights.repeat(lengths) @ model.inference(shard.data).posteriors(True)
+        starts += weights[lengths > 0].sum()
     serving = rule_by_source(rules, states, backoff=False)
     uses = np.bincount(serving, np.append(starts, visits * (1 - starts / visits.sum())), len(rules))
     choices = move_choices(model.ir.rules, rules, states, model.ir.name == LEARNED)
@@ -47,4 +48,4 @@ def _evidence(model: Hmm, scored: Scored) -> float:
     is_usual = model.is_plain and not model.ir.shared and scored.log_likelihood > -math.inf
     if not is_usual or not isinstance(emissions, SymbolEmissions):
         return own_evidence.dispatch(object)(model, scored)
-    return scored.log_likelihood - _hmm_cost(model, emissions, scored.data)
+    return scored.log_likelihood - _hmm_cost(model, emissions, scored)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmmlang.data.symbols import encode, no_data, tokens_of, wanted_symbols
+from mmmlang.data.weights import with_weights
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Flags, Floats, Ints
@@ -59,7 +60,8 @@ def known_states(states: Any, alphabet: Alphabet, data: Sequences) -> Ints | Non
 
 def with_states(shards: Iterable[Shard], options: HmmOptions, alphabet: Alphabet) -> Shards:
     """Where states are known, the data is in memory as they are, and so is one shard."""
-    return Shards(replace(s, known=known_states(options.states, alphabet, s.data)) for s in shards)
+    marked = (replace(s, known=known_states(options.states, alphabet, s.data)) for s in shards)
+    return Shards(with_weights(marked, options.weights))
 
 
 def names_in(given: Any, option: str, known: Sequence[str]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.data.symbols import by_value, no_data
+from mmmlang.data.weights import with_weights
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.mixture import FactorialIR
 from mmmlang.ir.rules import NOTHING
@@ -177,6 +178,7 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
         self, data: Shards, options: CoupledOptions, is_fresh: bool = False
     ) -> "Coupled":
         network, old = self.network, self.ir.smooth
+        data = data if options.weights is None else Shards(with_weights(data, options.weights))
         if not (steps := data.observed(options.skip)):
             raise no_data(options.skip)
         added = added_count(options, self.noun, old)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mmmlang.data.folders import Parsed
+from mmmlang.data.weights import with_weights
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.models.evidence import Scored, own_evidence, rules_cost
 from mmmlang.models.mixture.observed import Observed
@@ -20,14 +21,18 @@ from mmmlang.runtime.mixture.network import terms_of
 from mmmlang.runtime.parameters import LEARNED, choices_of
 
 
-def _mixture_cost(model: Observed[Any], data: Any, skip: int) -> float:
-    network = model.network
+def _mixture_cost(model: Observed[Any], scored: Scored) -> float:
+    network, skip = model.network, scored.skip
     tallies = [RowTally() for _ in model.mixtures]
-    for sequences in Parsed(data).each(lambda batch: model.completed(batch)[0]):
+    shards = Parsed(scored.data).shards(lambda batch: model.completed(batch)[0])
+    for shard in with_weights(shards, scored.weights):
         for variable, tally in enumerate(tallies):
             tables = network.tables(variable)
             looks = network.source[tables], network.lag[tables]
-            tally.add(observed.windows_of(sequences, variable, *looks, skip, network.end))
+            tally.add(
+                observed.windows_of(shard.data, variable, *looks, skip, network.end),
+                observed.window_weights(shard.data, variable, *looks, skip, shard.weights),
+            )
     return sum(_variable_cost(model, v, *tally.total()) for v, tally in enumerate(tallies))
 
 
@@ -66,4 +71,4 @@ def _variable_cost(model: Observed[Any], variable: int, windows: Ints, counts: F
 def _evidence(model: Observed[Any], scored: Scored) -> float:
     if scored.log_likelihood == -math.inf:
         return -math.inf
-    return scored.log_likelihood - _mixture_cost(model, scored.data, scored.skip)
+    return scored.log_likelihood - _mixture_cost(model, scored)

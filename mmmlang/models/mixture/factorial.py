@@ -40,7 +40,7 @@ class Factorial(ByPart, Observed[FactorialIR]):
         parts = (replace(p, final=own or ()) for p, own in zip(self.ir.parts, final, strict=True))
         return Factorial(replace(self.ir, parts=tuple(parts)))
 
-    def _refitted(self, mixtures: list[Mixture], smooth: float, training: Training) -> "Factorial":
+    def refitted(self, mixtures: list[Mixture], smooth: float, training: Training) -> "Factorial":
         parts = tuple(
             replace(p, transitions=m) for p, m in zip(self.ir.parts, mixtures, strict=True)
         )

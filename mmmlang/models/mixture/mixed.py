@@ -95,7 +95,7 @@ class Mixed(Observed[MixedIR]):
         final = final_symbols(given, self.ir.alphabet, self.ir.end)
         return Mixed(replace(self.ir, final=final or ()))
 
-    def _refitted(self, mixtures: list[Mixture], smooth: float, training: Training) -> "Mixed":
+    def refitted(self, mixtures: list[Mixture], smooth: float, training: Training) -> "Mixed":
         return Mixed(replace(self.ir, tables=mixtures[0], smooth=smooth), training)
 
     def _samples_of(self, drawn: Any, count: int | None) -> Any:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mmmlang.data.encoders import Encoder
-from mmmlang.data.folders import Parsed
 from mmmlang.data.symbols import by_value
+from mmmlang.data.weights import with_weights
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.mixture import Mixture
@@ -28,6 +28,7 @@ from mmmlang.models.training import added_count
 from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.chains.counting import closed
 from mmmlang.runtime.chains.finals import Journeys
+from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.mixture import histories, observed
 from mmmlang.runtime.mixture.network import Network
 from mmmlang.runtime.mixture.update import Smoothing, listing_every_case
@@ -78,17 +79,17 @@ class Observed(Weighted[IR]):
     def _table_names(self, variable: int) -> list[str]:
         raise NotImplementedError
 
-    def _refitted(
-        self, mixtures: list[Mixture], smooth: float, training: Training
-    ) -> Weighted[Any]:
+    def refitted(self, mixtures: list[Mixture], smooth: float, training: Training) -> Weighted[Any]:
         raise NotImplementedError
 
     def completed(self, data: Any) -> tuple[Sequences, bool]:
         """The data with the end symbol after each sequence, if the model has one."""
         sequences, single = self.encoder.encode(data)
-        if (end := self.network.end) != NOTHING:
-            sequences = closed(sequences, end, self.final_symbols[0])
-        return sequences, single
+        return self._closed(sequences), single
+
+    def _closed(self, sequences: Sequences) -> Sequences:
+        end = self.network.end
+        return sequences if end == NOTHING else closed(sequences, end, self.final_symbols[0])
 
     def fitted(self, data: Any, options: FinalOptions) -> Weighted[Any]:
         if options.final is not None:
@@ -96,15 +97,18 @@ class Observed(Weighted[IR]):
         self.encoder.require_symbols(options.symbols)
         network, old = self.network, self._smooth
 
-        def possible(batch: Any) -> Sequences:
-            sequences = self.completed(batch)[0]
-            refuse_leaving_any(sequences, self.alphabets, self.final_symbols)
+        def possible(shard: Shard) -> Shard:
+            sequences = self._closed(shard.data)
             counted = sequences.after_skip(options.skip)
-            for variable in range(len(network.sizes)):
-                chances = observed.step_terms(network, variable, sequences).sum(axis=1)
-                for step in np.flatnonzero(counted & (chances == 0))[:1]:
-                    raise sequences.impossible(int(step))
-            return sequences
+            if shard.weights is not None:
+                counted &= shard.weights.repeat(sequences.lengths) > 0
+            with shard.placing_errors():
+                refuse_leaving_any(sequences, self.alphabets, self.final_symbols)
+                for variable in range(len(network.sizes)):
+                    chances = observed.step_terms(network, variable, sequences).sum(axis=1)
+                    for step in np.flatnonzero(counted & (chances == 0))[:1]:
+                        raise sequences.impossible(int(step))
+            return replace(shard, data=sequences)
 
         smooth = added_count(options, self.noun, old)
         layout = [
@@ -112,7 +116,8 @@ class Observed(Weighted[IR]):
             for v in range(len(network.sizes))
         ]
         journeys = list(map(Journeys, map(len, self.alphabets), self.final_symbols))
-        cases = training_cases(Parsed(data).each(possible), layout, options, network.end, journeys)
+        shards = with_weights(self.encoder.shards(data), options.weights)
+        cases = training_cases(map(possible, shards), layout, options, network.end, journeys)
         mixtures = self.mixtures
         if old:
             mixtures = [
@@ -122,7 +127,7 @@ class Observed(Weighted[IR]):
         mixtures, training = learn_tables(
             mixtures, network.sizes, cases, options, Smoothing(smooth, old > 0), False, old
         )
-        return self._refitted(mixtures, smooth if old else 0.0, training)
+        return self.refitted(mixtures, smooth if old else 0.0, training)
 
     def scores(self, data: Any, skip: int) -> Scores:
         sequences = self.completed(data)[0]

@@ -1,10 +1,12 @@
 """From `fit`'s options to a run of EM, where every variable is observed."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mmmlang.data.symbols import no_data
+from mmmlang.data.weights import with_weights
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Ints
 from mmmlang.ir.mixture import Mixture
@@ -21,18 +23,22 @@ from mmmlang.runtime.sequences import Sequences
 
 
 def training_cases(
-    data: Iterable[Sequences],
+    data: Iterable[Shard],
     layout: list[tuple[Ints, Ints]],
     options: FitOptions,
     end: int,
     journeys: Sequence[Journeys],
 ) -> list[observed.Cases]:
     tallies, has_steps = [RowTally() for _ in layout], False
-    for each in data:
+    for shard in data:
+        each, weights = shard.data, shard.weights
         has_steps = has_steps or bool(each.observed(options.skip).any())
         for variable, (tally, tables) in enumerate(zip(tallies, layout, strict=True)):
-            journeys[variable].add(Sequences(each.steps[:, variable], each.offsets))
-            tally.add(observed.windows_of(each, variable, *tables, options.skip, end))
+            journeys[variable].add(Sequences(each.steps[:, variable], each.offsets), weights)
+            tally.add(
+                observed.windows_of(each, variable, *tables, options.skip, end),
+                observed.window_weights(each, variable, *tables, options.skip, weights),
+            )
     pairs = zip(tallies, journeys, strict=True)
     cases = [observed.cases_of(*tally.total(), own.final) for tally, own in pairs]
     if not all(len(each.counts) for each in cases):
@@ -81,16 +87,16 @@ def learn_afresh(
 ) -> tuple[list[Mixture], list[tuple[int, ...]], Training]:
     """Every variable gets a table for every variable at every lag, and its final symbols."""
 
-    def complete(shard: Shard) -> Sequences:
+    def complete(shard: Shard) -> Shard:
         steps = Sequences(shard.data.steps.reshape(-1, len(alphabets)), shard.data.offsets)
         with shard.placing_errors():
             refuse_leaving_any(steps, alphabets, given)
-        return closed(steps, end, given[0] or ())
+        return replace(shard, data=closed(steps, end, given[0] or ()))
 
     journeys = list(map(Journeys, map(len, alphabets), given))
     tables = np.repeat(np.arange(len(alphabets)), len(lags)), np.tile(lags, len(alphabets))
     cases = training_cases(
-        map(complete, data),
+        map(complete, with_weights(data, options.weights)),
         [tables] * len(alphabets),
         options,
         NOTHING if end is None else end,

@@ -22,6 +22,7 @@ from mmmlang.values.operators import native
 class UntrainedRates(Untrained):
     fit_options = RatesOptions
     noun_in_fit = Rates.noun
+    emit = "states"  # in tables, where a classifier cannot look for symbols
 
     def __init__(self, state: str, time: str, inputs: Sequence[str], exact: Any) -> None:
         super().__init__("rates", state=state, time=time, inputs=inputs or None, exact=exact)

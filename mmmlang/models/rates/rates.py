@@ -16,12 +16,13 @@ from mmmlang.models.model import Weighted
 from mmmlang.models.parameters import count_parameters
 from mmmlang.models.rates.present import present_after, start_of
 from mmmlang.models.rates.training import RatesOptions, fitted_rates, moves_of, rates_at
-from mmmlang.models.rates.visits import Visits, subjects_in, visits_in
+from mmmlang.models.rates.visits import StateEncoder, Visits, subjects_in, visits_in
 from mmmlang.models.requests import SampleOptions, Scores, TimedArrival
 from mmmlang.runtime.rates import ahead
 from mmmlang.runtime.rates.exponentials import chances_over
 from mmmlang.runtime.rates.likelihood import log_chances
 from mmmlang.values.display import literal
+from mmmlang.values.fields import internal
 from mmmlang.values.operators import native
 from mmmlang.values.seeds import generator
 from mmmlang.values.table import Groups, Table
@@ -53,6 +54,10 @@ class Rates(Weighted[RatesIR]):
         """From x to, at the usual inputs. The diagonal makes each row add up to 0."""
         matrix = present_after(self.ir, None, "after").generator + 0.0
         return between_states(read_only(matrix), self.states)
+
+    @internal
+    def encoder(self) -> StateEncoder:
+        return StateEncoder(self.ir)
 
     def title(self) -> str:
         inputs = f"inputs={literal(self.inputs)}" if self.inputs else ""

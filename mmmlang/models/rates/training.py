@@ -134,13 +134,13 @@ def _never_made(surface: Surface, summit: Summit) -> Flags:
 
 
 def _usual(inputs: Floats, weights: Floats) -> Floats:
-    """0, except for an input that was never near it: there, its mean to a few digits."""
-    low, high = inputs.min(axis=1), inputs.max(axis=1)
-    is_indicator = np.isin(inputs, (0, 1)).all(axis=1)
+    """0, except for an input whose mean is two deviations from it: there, that to a few digits."""
     usual = np.zeros(len(inputs))
-    for term in np.flatnonzero(((low > 0) | (high < 0)) & ~is_indicator):
-        mean, spread = np.average(inputs[term], weights=weights), high[term] - low[term]
-        usual[term] = round(mean, 2 - int(np.floor(np.log10(spread)))) if spread else low[term]
+    for term, values in enumerate(inputs):
+        mean = np.average(values, weights=weights)
+        spread = np.sqrt(np.average((values - mean) ** 2, weights=weights))
+        if abs(mean) > 2 * spread and not np.isin(values, (0, 1)).all():
+            usual[term] = round(mean, 2 - int(np.floor(np.log10(max(spread, 1e-9 * abs(mean))))))
     return usual
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mmmlang.data.encoders import Encoded, Encoder
 from mmmlang.data.folders import Folder
 from mmmlang.data.inputs import Sheet, sheet_of, term_values
 from mmmlang.data.symbols import Tokens, encode, tokens_of
@@ -59,6 +60,18 @@ def subjects_in(data: Any, state: str, time: str) -> Sheet:
 def state_tokens(sheet: Sheet, state: str) -> Tokens:
     tokens = tokens_of(sheet.column(state))
     return tokens._replace(data=Sequences(tokens.data.steps, sheet.offsets))
+
+
+class StateEncoder(Encoder):
+    """The states alone, without their times."""
+
+    def __init__(self, model: RatesIR) -> None:
+        self._model = model
+
+    def encode(self, data: Any, name: str = "data") -> Encoded:
+        sheet = subjects_in(data, self._model.state, self._model.time)
+        tokens = state_tokens(sheet, self._model.state)
+        return Encoded(encode(tokens, self._model.alphabet, "state"), sheet.single)
 
 
 def times_in(sheet: Sheet, time: str) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mmmlang.data.folders import Folder
 from mmmlang.errors import MmmError, counted
-from mmmlang.ir.arrays import Ints
+from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.models.kinds import import_from_each_kind
 from mmmlang.models.model import Model, Weighted
 from mmmlang.values.arguments import items
@@ -20,7 +20,8 @@ class Fold(NamedTuple):
     """Sequences to learn from, and sequences to score with how many of their steps are history."""
 
     learned: list[Any]
-    scored: list[tuple[Any, int]]
+    scored: list[tuple[Any, int, Floats | None]]  # and with their weights
+    weights: Floats | None  # of those that are learned from
 
 
 def sequences_in(data: Any) -> list[Any]:
@@ -39,7 +40,9 @@ def _part(sequence: Any, rows: slice) -> Any:
     return list(sequence[rows]) if isinstance(sequence, str | tuple | range) else sequence[rows]
 
 
-def folds_of(model: Any, data: Any, count: int, skip: int, seed: int | None) -> list[Fold]:
+def folds_of(
+    model: Any, data: Any, count: int, skip: int, seed: int | None, weights: Floats | None = None
+) -> list[Fold]:
     """Whole sequences if there are enough. Otherwise each is cut into runs of steps."""
     data = Several(data) if isinstance(data, Folder) else data
     encoded, is_single = model.encoder.encode(data)
@@ -49,7 +52,14 @@ def folds_of(model: Any, data: Any, count: int, skip: int, seed: int | None) -> 
         return [
             Fold(
                 [sequences[at] for at in np.flatnonzero(fold_of != fold)],
-                [(Several(sequences[at] for at in np.flatnonzero(fold_of == fold)), skip)],
+                [
+                    (
+                        Several(sequences[at] for at in np.flatnonzero(fold_of == fold)),
+                        skip,
+                        _at(weights, fold_of == fold),
+                    )
+                ],
+                _at(weights, fold_of != fold),
             )
             for fold in range(count)
         ]
@@ -57,19 +67,26 @@ def folds_of(model: Any, data: Any, count: int, skip: int, seed: int | None) -> 
         unit = "sequence" if encoded.lengths.max() - skip >= 2 * count else "step"
         have = counted(len(sequences) if unit == "sequence" else len(encoded.steps), unit)
         raise MmmError(f"{have} cannot make {count} folds", hint="use fewer folds, or more data")
-    return list(_runs(sequences, encoded.lengths, count, skip))
+    return list(_runs(sequences, encoded.lengths, count, skip, weights))
 
 
-def _runs(sequences: list[Any], lengths: Ints, count: int, skip: int) -> Iterator[Fold]:
+def _at(weights: Floats | None, sequences: Any) -> Floats | None:
+    return None if weights is None else weights[sequences]
+
+
+def _runs(
+    sequences: list[Any], lengths: Ints, count: int, skip: int, weights: Floats | None
+) -> Iterator[Fold]:
     """A run is scored given all that came before it."""
     for fold in range(count):
-        learned, scored = [], []
-        for sequence, length in zip(sequences, lengths.tolist(), strict=True):
+        learned, scored, owners = [], [], []
+        for at, (sequence, length) in enumerate(zip(sequences, lengths.tolist(), strict=True)):
             first, last = (skip + max(length - skip, 0) * k // count for k in (fold, fold + 1))
             rest = [slice(0, first)] * (first > skip) + [slice(last, length)] * (last < length)
             learned += [_part(sequence, rows) for rows in rest]
-            scored.append((Several([_part(sequence, slice(0, last))]), first))
-        yield Fold(learned, scored)
+            owners += [at] * len(rest)
+            scored.append((Several([_part(sequence, slice(0, last))]), first, _at(weights, [at])))
+        yield Fold(learned, scored, _at(weights, owners))
 
 
 @singledispatch

@@ -25,6 +25,9 @@ class Corpus(NamedTuple):
             self.symbols[np.flatnonzero(self.counted)[:, None] + np.arange(-self.gap, 1)]
         )
 
+    def window_weights(self) -> Floats | None:
+        return None if self.weights is None else self.weights[self.counted]
+
 
 def closed(data: Sequences, end: int | None, final: Sequence[int]) -> Sequences:
     """The end symbol after each sequence that has not come to a final one."""
@@ -36,13 +39,22 @@ def closed(data: Sequences, end: int | None, final: Sequence[int]) -> Sequences:
 
 
 def padded_corpus(
-    data: Sequences, order: int, skip: int, end: int | None, final: Sequence[int] = ()
+    data: Sequences,
+    order: int,
+    skip: int,
+    end: int | None,
+    final: Sequence[int] = (),
+    weights: Floats | None = None,
 ) -> Corpus:
+    """`weights` is by sequence."""
     data = closed(data, end, final)
     where = np.repeat(data.offsets[:-1], order)
     counted = data.after_skip(skip) & (data.steps != NOTHING)
     symbols = np.insert(data.steps, where, NOTHING if end is None else end)
-    return Corpus(symbols, np.insert(counted, where, False), order)
+    if weights is None:
+        return Corpus(symbols, np.insert(counted, where, False), order)
+    by_step = np.insert(weights.repeat(data.lengths) * counted, where, 0.0)
+    return Corpus(symbols, by_step > 0, order, by_step)
 
 
 def cyclic_corpus(steps: Ints, order: int) -> Corpus:
@@ -65,7 +77,7 @@ def one_corpus(corpora: Iterator[Corpus]) -> Corpus:
         return first[0]
     windows = RowTally()
     for corpus in itertools.chain(first, corpora):
-        windows.add(corpus.windows())
+        windows.add(corpus.windows(), corpus.window_weights())
     return weighted_corpus(*windows.total())
 
 
@@ -182,10 +194,14 @@ class RowTally:
     def __init__(self) -> None:
         self._batches: list[tuple[Ints, Floats]] = []
 
-    def add(self, rows: Ints) -> tuple[Ints, Ints]:
+    def add(self, rows: Ints, weights: Floats | None = None) -> tuple[Ints, Ints]:
         """Returns this batch's distinct rows, and which of them each row is."""
         distinct, which, counts = distinct_rows(rows)
-        self._batches.append((distinct, counts))
+        if weights is None:
+            self._batches.append((distinct, counts))
+        else:
+            counts = np.bincount(which, weights).astype(np.float64)
+            self._batches.append((distinct[counts > 0], counts[counts > 0]))
         # Merging only when the rows have doubled keeps the total cost linear.
         if sum(len(counts) for _, counts in self._batches) > 2 * len(self._batches[0][1]):
             self.total()

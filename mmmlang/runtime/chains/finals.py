@@ -47,28 +47,31 @@ class Journeys:
             self._may_be_final = np.isin(np.arange(symbols), given)
         self._openings = RowTally()
         self._openings.add(np.zeros((0, order + 1), np.int32))
-        self.endings = np.zeros(symbols, np.int64)  # by symbol: the sequences that end in it
+        self.endings = np.zeros(symbols)  # by symbol: the weight of the sequences that end in it
+        self._times_ended = np.zeros(symbols)  # the same, where each counts at least once
 
     @property
     def final(self) -> tuple[int, ...]:
         """One ending proves nothing, since every sequence has to stop somewhere."""
         if self._given is not None:
             return self._given
-        return tuple(np.flatnonzero(self._may_be_final & (self.endings > 1)).tolist())
+        return tuple(np.flatnonzero(self._may_be_final & (self._times_ended > 1)).tolist())
 
     def rule_out(self, symbols: Ints) -> None:
         self._may_be_final[symbols] = False
 
-    def add(self, data: Sequences) -> None:
+    def add(self, data: Sequences, weights: Floats | None = None) -> None:
         if not self._may_be_final.any():
             return
         seen = data.only(data.steps != NOTHING) if data.steps.min(initial=0) < 0 else data
         lasts = seen.offsets[1:][seen.lengths > 0] - 1
-        self.endings += np.bincount(seen.steps[lasts], minlength=len(self.endings))
+        own = np.ones(len(lasts)) if weights is None else weights[seen.lengths > 0]
+        self.endings += np.bincount(seen.steps[lasts], own, len(self.endings))
+        self._times_ended += np.bincount(seen.steps[lasts], np.ceil(own), len(self.endings))
         if self._given is None:
             self._rule_out_those_left(seen.steps, lasts)
         if self._order and self._may_be_final.any():
-            self._add_openings(data)
+            self._add_openings(data, weights)
 
     def _rule_out_those_left(self, steps: Ints, lasts: Ints) -> None:
         for first in range(0, len(steps), _STEPS_AT_ONCE):
@@ -80,13 +83,16 @@ class Journeys:
             if not self._may_be_final.any():  # most data settles it in its first few steps
                 return
 
-    def _add_openings(self, data: Sequences) -> None:
+    def _add_openings(self, data: Sequences, weights: Floats | None) -> None:
         rows, offsets = data.heads(self._order)
         heads = Sequences(data.steps[rows], offsets)
         windows = padded_corpus(heads, self._order, 0, None).windows()
         step = (np.arange(len(rows)) - offsets[owners_of(offsets)])[heads.steps != NOTHING]
         is_whole = (windows[:, :-1] != NOTHING).sum(axis=1) == step
-        self._openings.add(windows[is_whole & ((step == 0) | (step >= self._skip))])
+        kept = is_whole & ((step == 0) | (step >= self._skip))
+        if weights is not None:
+            weights = weights.repeat(heads.lengths)[heads.steps != NOTHING][kept]
+        self._openings.add(windows[kept], weights)
 
     def openings(self, rules: Rules, longest: int) -> tuple[Ints, Ints, Floats]:
         """The rule, window and count of each opening that has a key shorter than `longest`."""

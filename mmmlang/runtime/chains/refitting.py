@@ -43,14 +43,15 @@ def refit(
     if finds_final:
         journeys.rule_out(_ruled_symbols(rules, table.symbols))
     for shard in data:
-        journeys.add(shard.data)
+        journeys.add(shard.data, shard.weights)
         corpus, steps = (
-            padded_corpus(shard.data, table.order, skip, chain.end, chain.final),
+            padded_corpus(shard.data, table.order, skip, chain.end, chain.final, shard.weights),
             steps + len(shard.data.steps),
         )
         with shard.placing_errors():
             ended = closed(shard.data, chain.end, chain.final)
-            _refuse_impossible(table, corpus, ended, *tally.add(corpus.windows()))
+            added = tally.add(corpus.windows(), corpus.window_weights())
+            _refuse_impossible(table, corpus, ended, *added)
     windows, counts = tally.total()
     chain = replace(chain, final=journeys.final)
     if chain.final:

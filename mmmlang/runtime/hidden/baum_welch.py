@@ -29,13 +29,14 @@ class Estimate(NamedTuple):
 def counts_in(
     moves: Transitions | Dynamics, emitter: Emitter, by_path: bool, shard: Shard
 ) -> Counts:
-    inference = inference_for(moves, emitter, shard.data, shard.known)
+    inference = inference_for(moves, emitter, shard.data, shard.known, shard.weights)
     return inference.path_counts() if by_path else inference.expected_counts()
 
 
 def score_of(moves: Transitions | Dynamics, emitter: Emitter, by_path: bool, shard: Shard) -> float:
     inference = inference_for(moves, emitter, shard.data, shard.known)
-    return float((inference.best_paths()[1] if by_path else inference.scores()).sum())
+    scores = inference.best_paths()[1] if by_path else inference.scores()
+    return float(scores.sum() if shard.weights is None else scores @ shard.weights)
 
 
 class BaumWelch(Problem[Estimate]):

@@ -49,8 +49,14 @@ class Fixed(Transitions):
     def first(self) -> Floats:
         return self.dynamics.log_start
 
-    def inference(self, emitter: Emitter, data: Sequences, known: Ints | None = None) -> Inference:
-        return Inference(self.dynamics, emitter, data, known)
+    def inference(
+        self,
+        emitter: Emitter,
+        data: Sequences,
+        known: Ints | None = None,
+        weights: Floats | None = None,
+    ) -> Inference:
+        return Inference(self.dynamics, emitter, data, known, weights)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: own for name, own in vars(self).items() if name != "dynamics"}

@@ -62,8 +62,14 @@ class Transitions(Protocol):
     def first(self) -> Floats:
         """The `ahead` before any step."""
 
-    def inference(self, emitter: Emitter, data: Sequences, known: Ints | None = None) -> Inferring:
-        """`known` gives the state at each step, or -1."""
+    def inference(
+        self,
+        emitter: Emitter,
+        data: Sequences,
+        known: Ints | None = None,
+        weights: Floats | None = None,
+    ) -> Inferring:
+        """`known` gives the state at each step, or -1. `weights` multiplies a sequence's counts."""
 
     @property
     def cost(self) -> int:
@@ -108,9 +114,13 @@ class Transitions(Protocol):
 
 
 def inference_for(
-    moves: Transitions | Dynamics, emitter: Emitter, data: Sequences, known: Ints | None = None
+    moves: Transitions | Dynamics,
+    emitter: Emitter,
+    data: Sequences,
+    known: Ints | None = None,
+    weights: Floats | None = None,
 ) -> Inferring:
     """A factorial model has no `Transitions`, but only the dynamics of its joint states."""
     if isinstance(moves, Dynamics):
-        return Inference(moves, emitter, data, known)
-    return moves.inference(emitter, data, known)
+        return Inference(moves, emitter, data, known, weights)
+    return moves.inference(emitter, data, known, weights)

@@ -97,11 +97,12 @@ def _along_better_paths(
 ) -> tuple[Ints, list[Expected]]:
     paths = chainwise_paths(network, shard.data, start)
     both, evidence = along(paths, shard.data), []
+    weights = 1.0 if shard.weights is None else shard.weights.repeat(shard.data.lengths)
     for variable, (update, state) in enumerate(zip(updates, states, strict=True)):
         tables, targets = network.tables(variable), both.steps[:, variable]
         seen = looked_at(both, network.source[tables], network.lag[tables], NOTHING)
         cells = update.cells(seen, np.maximum(targets, 0))
-        evidence.append(expected(state, cells, (targets != NOTHING) * 1.0))
+        evidence.append(expected(state, cells, (targets != NOTHING) * weights))
         if evidence[-1].log_likelihood == -np.inf:
             raise no_path(network, paths, shard.data)
     return compact(paths), evidence

@@ -42,6 +42,16 @@ def windows_of(
     return windows if used.all() else windows[used]
 
 
+def window_weights(
+    data: Sequences, variable: int, sources: Ints, lags: Ints, skip: int, weights: Floats | None
+) -> Floats | None:
+    """For each of `windows_of`, the weight of its sequence."""
+    if weights is None:
+        return None
+    used = complete_windows(data, variable, sources, lags) & data.after_skip(skip)
+    return np.asarray(weights.repeat(data.lengths)[used])
+
+
 def cases_of(windows: Ints, counts: Floats, final: Sequence[int]) -> Cases:
     """No table has a say in the step after a final symbol, so none learns from it."""
     going = ~np.isin(windows[:, -2], final)

@@ -1,6 +1,7 @@
 """The likelihood of states seen at irregular times, and its slope in the log of each rate."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from mmmlang.runtime.rates import exponentials
 
 _CELLS_AT_ONCE = 12_000  # intervals times states squared, so that a batch stays in the cache
 _FEWEST_AT_ONCE = 64
+_MOST_EXACT_TICKS = 1e10
 
 
 class Moves(NamedTuple):
@@ -78,6 +80,7 @@ def log_chances(
     joined = _across_missed_looks(moves, rates, intervals)
     for batch, is_long in _batches(moves, rates, intervals.times):
         own, own_rates = intervals.at(batch), rates[:, batch] if rates.shape[1] > 1 else rates
+        own_rates = _within_precision(moves, own_rates, own.times) if is_long else own_rates
         left, right = _ends(moves, own_rates, own)
         if joined is not None:
             left = np.where(own.sources == NOTHING, joined.left[:, batch], left)
@@ -99,9 +102,18 @@ def _batches(moves: Moves, rates: Floats, times: Floats) -> Iterator[tuple[Ints,
     order = np.argsort(ticks, kind="stable")
     short = int(np.count_nonzero(ticks <= exponentials.MOST_TICKS))
     size = max(_CELLS_AT_ONCE // len(moves.exact) ** 2, _FEWEST_AT_ONCE)
-    for group, is_long in ((order[:short], False), (order[short:], True)):
-        for batch in np.array_split(group, -(-len(group) // size)) if len(group) else ():
-            yield batch, is_long
+    # The few longest would otherwise set the length of the series for many.
+    tail = max(short - short // 16, int(np.count_nonzero(ticks <= 2))) if short > size else short
+    for first, last in pairwise((0, tail, short, len(order))):
+        for batch in np.array_split(order[first:last], -(-(last - first) // size) or 1):
+            if len(batch):
+                yield batch, first >= short
+
+
+def _within_precision(moves: Moves, rates: Floats, times: Floats) -> Floats:
+    """Slows a state that is left so quickly that rounding would lose the other states' rates."""
+    ticks = (moves.sources[:, None] == moves.sources) @ rates * times
+    return np.asarray(rates / np.maximum(ticks / _MOST_EXACT_TICKS, 1))
 
 
 def _ends(moves: Moves, rates: Floats, intervals: Intervals) -> tuple[Floats, Floats]:

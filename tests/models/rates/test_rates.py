@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rates_panel import panel
 from scipy.linalg import expm
 
 import mmmlang as mmm
@@ -28,22 +29,6 @@ def matrix(sex=0):
     q[0, 1], q[0, 3], q[2, 1], q[2, 3] = 0.128, 0.043 * math.exp(0.12 * sex), 0.131, 0.306
     q[1, [0, 2, 3]] = 0.225, 0.343, 0.04
     return q - np.diag(q.sum(axis=1))
-
-
-def panel(seed, subjects=300, effect=0.5):
-    """Two states, seen at irregular times. The input doubles as a calendar year."""
-    rng = np.random.default_rng(seed)
-    x, gaps = rng.normal(size=(2, 6, subjects))
-    gaps, state, rows = 0.2 + abs(gaps), rng.integers(2, size=subjects), []
-    for look in range(6):
-        rows.append(state)
-        up, down = 0.4 * np.exp(effect * x[look]), 0.7
-        settled = up / (up + down)
-        chance = settled + (state - settled) * np.exp(-(up + down) * gaps[look])
-        state = (rng.random(subjects) < chance).astype(int)
-    columns = {"state": np.array(rows), "time": gaps.cumsum(axis=0) - gaps, "x": x}
-    table = {name: own.T.ravel() for name, own in columns.items()}
-    return mmm.table(id=np.arange(subjects).repeat(6), **table)
 
 
 @given(

@@ -1,0 +1,1 @@
+"""Mixtures in which each whole sequence belongs to one class."""
