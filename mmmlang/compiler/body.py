@@ -76,7 +76,10 @@ class Body:
         alphabet = compile_alphabet(self.items(tree.Symbol), inherited)
         if not len(alphabet):
             raise MmmError(f"{self.title} has no symbols", self.span, "add a{c4} b{e4}, or [a b]")
-        return alphabet
+        if not isinstance(option := self.written_option("unknown"), tree.Literal):
+            return alphabet
+        symbol = symbol_option(option, alphabet, "unknown")
+        return alphabet if symbol is None else replace(alphabet, unknown=alphabet.values[symbol])
 
     def with_columns(self, alphabet: Alphabet) -> Alphabet:
         """The alphabet, with the fields of its joint values named by the option `columns`."""
@@ -133,17 +136,17 @@ def literal_items(written: tree.Expression, option: str) -> list[tree.Literal | 
     return items
 
 
-def end_symbol(option: tree.Literal | None, alphabet: Alphabet) -> int | None:
+def symbol_option(option: tree.Literal | None, alphabet: Alphabet, name: str) -> int | None:
     if option is None or option.value is None:
         return None
     try:
-        end = alphabet.find(option.value)
+        symbol = alphabet.find(option.value)
     except MmmError as error:
         raise error.at(option.span) from None
-    if end is None:
-        hint = "end takes the value of one of the symbols"
+    if symbol is None:
+        hint = f"{name} takes the value of one of the symbols"
         raise MmmError(f"no symbol has the value {option.value!r}", option.span, hint)
-    return end
+    return symbol
 
 
 def added_count(option: tree.Literal | None, expected: str = "a number, 0 or more") -> float:

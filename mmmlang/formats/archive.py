@@ -72,7 +72,12 @@ def _packed(value: Any, arrays: dict[str, Array]) -> Any:
         return {"kind": "array", "name": name}
     if isinstance(value, Alphabet):
         parts = {"values": value.values, "names": value.given_names, "columns": value.columns}
-        return {"kind": "alphabet", **parts, "written": list(value.written.items())}
+        return {
+            "kind": "alphabet",
+            **parts,
+            "unknown": value.unknown,
+            "written": list(value.written.items()),
+        }
     if isinstance(value, tuple):
         return [_packed(item, arrays) for item in value]
     for kind, node in _nodes().items():
@@ -95,7 +100,8 @@ def _unpacked(packed: Any, arrays: Mapping[str, Array], used: set[str]) -> Any:
     if packed["kind"] == "alphabet":
         values, names = from_json(packed["values"]), from_json(packed["names"])
         require(values and isinstance(values, tuple), "no symbols")
-        return Alphabet(values, names, dict(packed["written"]), tuple(packed.get("columns", ())))
+        columns, unknown = tuple(packed.get("columns", ())), packed.get("unknown")
+        return Alphabet(values, names, dict(packed["written"]), columns, unknown)
     fields = {name: _unpacked(value, arrays, used) for name, value in packed["fields"].items()}
     if (kind := _nodes()[packed["kind"]]) is Rules:
         fields["patterns"] = tuple(Pattern(*pattern) for pattern in fields["patterns"])

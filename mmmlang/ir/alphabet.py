@@ -20,6 +20,7 @@ class Alphabet:
     given_names: tuple[str, ...] | None = None
     written: Mapping[int, str] = field(default_factory=dict)  # numbers such as 1.50, by symbol
     columns: tuple[str, ...] = ()  # the names of a joint value's fields, if they have any
+    unknown: Value | None = None  # the one of the values that data is read as where it has no other
 
     def __len__(self) -> int:
         return len(self.values)
@@ -29,6 +30,7 @@ class Alphabet:
             isinstance(other, Alphabet)
             and self.spellings == other.spellings
             and self.names == other.names
+            and self.unknown == other.unknown
         )
 
     @cached_property
@@ -89,7 +91,11 @@ class Alphabet:
             try:
                 if (symbol := self.find(values[position])) is not None:
                     codes[position] = symbol
-                elif values[position] is not None:
+                elif values[position] is None:
+                    continue
+                elif self.unknown is not None:
+                    codes[position] = self._unique[self.unknown]
+                else:
                     faults[position] = None
             except MmmError as ambiguity:
                 faults[position] = ambiguity

@@ -15,7 +15,7 @@ from mmmlang.ir.hidden.parameters import names_of
 from mmmlang.ir.hidden.terms import UNNAMED, Levels, check_levels, levels_text
 from mmmlang.ir.models import ModelIR
 from mmmlang.ir.rules import Rules
-from mmmlang.ir.source import block, named_values, rule_groups, symbol_lines
+from mmmlang.ir.source import block, named_values, rule_groups, symbol_lines, value_option
 from mmmlang.ir.stored import stored
 from mmmlang.ir.values import quote
 
@@ -84,6 +84,8 @@ class HmmIR(ModelIR):
                 options.append(f"{option}=[{', '.join(map(quote, names))}]")
         if self.levels:
             options.append(levels_text(self.levels))
+        if (symbols := self.emissions.symbols) is not None and symbols.unknown is not None:
+            options.append(value_option("unknown", symbols.unknown))
         heading = " with " + ", ".join(options) if options else ""
         return block(f"hmm {self.name or 'learned'}{heading}", _body(self))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.rules import Pattern, Rules
-from mmmlang.ir.values import quote, spell_weight
+from mmmlang.ir.values import Value, quote, spell_weight
 
 _WIDTH = 96
 _RESERVED = {
@@ -47,6 +47,10 @@ def word_of(name: str) -> str:
     return name if name.isidentifier() and name not in _RESERVED else quote(name)
 
 
+def value_option(option: str, value: Value) -> str:
+    return f"{option}={quote(value) if isinstance(value, str) else str(value).lower()}"
+
+
 def options_text(
     alphabet: Alphabet, backoff: bool, smooth: float | str, end: int | None, final: str
 ) -> str:
@@ -54,8 +58,9 @@ def options_text(
     if smooth:
         options.append(f"smooth={quote(smooth) if isinstance(smooth, str) else repr(smooth)}")
     if end is not None:
-        value = alphabet.values[end]
-        options.append(f"end={quote(value) if isinstance(value, str) else str(value).lower()}")
+        options.append(value_option("end", alphabet.values[end]))
+    if alphabet.unknown is not None:
+        options.append(value_option("unknown", alphabet.unknown))
     if final:
         options.append(f"final={final}")
     if alphabet.columns:

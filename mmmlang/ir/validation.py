@@ -65,6 +65,8 @@ def require_amount(amount: Any) -> None:
 def check_alphabet(alphabet: Alphabet) -> None:
     require(0 < len(alphabet) <= limits.SYMBOLS.most, "no symbols, or too many")
     require(all(value is not None and value == value for value in alphabet.values), "a bad value")
+    is_one_of_them = alphabet.unknown is None or alphabet.values.count(alphabet.unknown) == 1
+    require(is_one_of_them and not isinstance(alphabet.unknown, tuple), "a bad unknown symbol")
     if (names := alphabet.given_names) is not None:
         require(isinstance(names, tuple), "bad names")
         for name in names:

@@ -123,6 +123,12 @@ class Untrained(Model):
         self._maker = maker
         self.given_settings = {name: value for name, value in settings.items() if value is not None}
 
+    def allowing(self, unknown: Any) -> "Untrained":
+        """The same, with `unknown=` among its settings, which is where `fit` looks for it."""
+        if unknown is not None:
+            self.given_settings["unknown"] = unknown
+        return self
+
     def cannot(self, verb: str) -> MmmError:
         hint = f"fit it first, and use what fit returns: {self} |> fit(data)"
         return MmmError(f"{verb}() needs a model with weights, and {self} has none yet", hint=hint)

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from mmmlang.data.folders import Folder
 from mmmlang.data.weights import Weights
-from mmmlang.models.model import Model, Weighted
+from mmmlang.models.model import Model, Untrained, Weighted
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Amount, Count, End, Items, Positive, Seed, Smooth
 from mmmlang.verbs.reading import as_data
@@ -29,6 +29,7 @@ def fit(
     method: Literal["exact", "viterbi"] | None = None,
     fixed: Any = None,
     final: Any = None,
+    unknown: End | None = None,
     prior: Literal["shares", "equal"] | None = None,
 ) -> Weighted[Any]:
     """A new model, learned from one sequence or a list of them.
@@ -42,6 +43,8 @@ def fit(
     alphabet, where the data may not hold all of it. `skip` makes the first steps of each sequence
     history only, though an HMM still learns from them. `end` is as in `chain`. `final` lists the
     symbols, or an HMM's named states, that are never left; `[]` says that there are none.
+    With `unknown`, a value that the model has never seen counts as that symbol, whose weights are
+    learned from the rarest values.
 
     EM stops after `iterations`, or when the objective gains less than `tolerance`;
     `tolerance=0` runs them all. It keeps the best of `restarts` starts. `method="viterbi"` learns
@@ -60,4 +63,17 @@ def fit(
     data = as_data(model, data, to_learn=True)
     if isinstance(data, Folder) and (states is not None or labels is not None):
         data = list(data)  # to line up with those, which are in memory too
-    return model.fitted(data, options)  # type: ignore[return-value]
+    fitted: Any = model.fitted(data, options)
+    if (unknown := _unknown_of(model) if unknown is None else unknown) is not None:
+        from mmmlang.models.unknown import with_unknown
+
+        fitted = with_unknown(fitted, unknown, data)
+    return fitted  # type: ignore[no-any-return]
+
+
+def _unknown_of(model: Any) -> Any:
+    """The unknown symbol that a model was given or declared with, or that its classes' was."""
+    if isinstance(model, Untrained):
+        settings = model.given_settings
+        return _unknown_of(settings["model"]) if "model" in settings else settings.get("unknown")
+    return getattr(getattr(getattr(model, "ir", None), "alphabet", None), "unknown", None)

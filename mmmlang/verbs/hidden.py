@@ -16,7 +16,7 @@ from mmmlang.models.hmm.trellis import Trellis
 from mmmlang.models.interfaces import HasHiddenStates, able_to
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
-from mmmlang.values.arguments import Fraction, ModelOrder, Positive, refuse_others
+from mmmlang.values.arguments import End, Fraction, ModelOrder, Positive, refuse_others
 from mmmlang.verbs.hmm_arguments import Components, Emit, Lags, Names, Regress, Stay, Trials
 from mmmlang.verbs.reading import as_data
 
@@ -37,6 +37,7 @@ def hmm(
     inputs: Names | None = None,
     stay: Stay | None = None,
     order: ModelOrder | None = None,
+    unknown: End | None = None,
     start: Any = None,
     transitions: Any = None,
     emissions: Any = None,
@@ -57,7 +58,7 @@ def hmm(
     A "left-right" one starts in its first state, and stays or moves on by one. A "skipping" one
     starts in any state, and may also move on by two. Moves depend on the columns in `inputs`, and
     on the last `order` states. `stay` is "poisson", "negbinomial" or the longest stay.
-    `start="stationary"` makes the start follow from the moves.
+    `start="stationary"` makes the start follow from the moves. `unknown` is as in `fit`.
 
     From arrays, its states and symbols are 0, 1, 2 and so on. `emissions` is a matrix of states x
     symbols; or rates, with `emit="poisson"`; or a record of `means` and `variances`.
@@ -72,8 +73,9 @@ def hmm(
     given |= {"shared": shared or None, "covariance": covariance, "topology": topology}
     if not is_from_arrays:
         of_moves = MoveSettings(start=start, **moves)
-        return UntrainedHmm(Settings(states, emit, shrink=shrink or None, moves=of_moves, **given))
-    refuse_others(given | moves | {"shrink": shrink}, (), "an hmm from arrays")
+        settings = Settings(states, emit, shrink=shrink or None, moves=of_moves, **given)
+        return UntrainedHmm(settings).allowing(unknown)
+    refuse_others(given | moves | {"shrink": shrink, "unknown": unknown}, (), "an hmm from arrays")
     if isinstance(emit, Mapping):
         raise MmmError("an hmm from arrays has no channels", hint="declare it: hmm name { ... }")
     model = hmm_from_arrays(start, transitions, emissions, emit)

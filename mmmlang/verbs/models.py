@@ -27,17 +27,18 @@ def parse(source: str) -> Weighted[Any]:
 
 
 @verb
-def chain(order: ModelOrder = 1, end: End | None = None) -> Model:
+def chain(order: ModelOrder = 1, end: End | None = None, *, unknown: End | None = None) -> Model:
     """A Markov chain to fit.
 
     With `end`, that symbol follows every sequence and stands for the history before it, so that
     starts and endings are learned. Without it or smoothing, a symbol that ends two or more
     sequences and is never left is final: the chain stays there, and a sample stops.
+    `unknown` is as in `fit`.
 
     >>> chain(order=1) |> fit("abab") |> next("a")
     {a: 0, b: 1}
     """
-    return UntrainedChain(order, end)
+    return UntrainedChain(order, end).allowing(unknown)
 
 
 @verb

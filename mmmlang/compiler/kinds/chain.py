@@ -1,6 +1,6 @@
 """`chain` declarations and bare transition strings."""
 
-from mmmlang.compiler.body import Body, added_count, end_symbol
+from mmmlang.compiler.body import Body, added_count, symbol_option
 from mmmlang.compiler.finals import final_symbols
 from mmmlang.compiler.rules import Names, compile_rules
 from mmmlang.errors import MmmError
@@ -10,7 +10,7 @@ from mmmlang.syntax import tree
 
 def compile_body(body: Body) -> ChainIR:
     body.allow(tree.Symbol, tree.Rule)
-    options = body.options(("backoff", "smooth", "end"), lists=("final", "columns"))
+    options = body.options(("backoff", "smooth", "end", "unknown"), lists=("final", "columns"))
     alphabet = body.with_columns(body.alphabet())
     if not (written := body.rules()):
         hint = f"add one, such as :{{{alphabet.names[0]}=1}}"
@@ -29,6 +29,6 @@ def compile_body(body: Body) -> ChainIR:
         smooth = KNESER_NEY
     else:
         smooth = added_count(option, f'a number, 0 or more, or "{KNESER_NEY}"')
-    end = end_symbol(options.get("end"), alphabet)
+    end = symbol_option(options.get("end"), alphabet, "end")
     final = final_symbols(body, names, end)
     return ChainIR(alphabet, rules, bool(backoff and backoff.value), smooth, end, body.name, final)

@@ -16,7 +16,7 @@ from mmmlang.syntax import tree
 
 def compile_body(body: Body) -> HmmIR:
     body.allow(tree.Symbol, tree.Rule, tree.Arrow)
-    options = body.options(MOVE_OPTIONS, lists=("columns", "shared", "levels"))
+    options = body.options((*MOVE_OPTIONS, "unknown"), lists=("columns", "shared", "levels"))
     arrows = body.items(tree.Arrow)
     if not arrows:
         hint = "declare each with what it emits: rainy -> {walk=1|shop=4}"

@@ -1,5 +1,4 @@
 """Measurements: a number or a vector."""
-# ruff: noqa: RUF009
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

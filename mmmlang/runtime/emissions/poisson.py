@@ -1,5 +1,4 @@
 """Counts."""
-# ruff: noqa: RUF009
 
 import math
 from dataclasses import dataclass
