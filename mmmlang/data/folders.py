@@ -14,6 +14,7 @@ from mmmlang.data.symbols import (
     Tokens,
     alphabet_for,
     encode,
+    field_names,
     occurring,
     refuse_inner_end,
     tokens_of,
@@ -187,7 +188,7 @@ def learn_symbols(
         return found
 
     values = itertools.chain.from_iterable(tokens.each(distinct))
-    alphabet = alphabet_for(values, symbols, end)
+    alphabet = alphabet_for(values, symbols, end, field_names(data))
     end_symbol = None if end is None else alphabet.find(end)
 
     def encoded(batch: Tokens) -> Sequences:

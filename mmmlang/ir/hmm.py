@@ -79,7 +79,8 @@ class HmmIR(ModelIR):
 
     def declaration(self) -> list[str]:
         options = self.transitions.options() if self.transitions else []
-        for option, names in (("columns", self.columns), ("shared", self.shared)):
+        columns = self.columns or (self.alphabet.columns if self.alphabet else ())
+        for option, names in (("columns", columns), ("shared", self.shared)):
             if names:
                 options.append(f"{option}=[{', '.join(map(quote, names))}]")
         if self.levels:

@@ -59,6 +59,11 @@ class Chain(Weighted[ChainIR]):
         return list(self.ir.alphabet.values)
 
     @property
+    def columns(self) -> list[str]:
+        """The names of a joint value's fields, if its data had them."""
+        return list(self.ir.alphabet.columns)
+
+    @property
     def order(self) -> int:
         """The highest order defined."""
         return self.ir.rules.order

@@ -54,6 +54,11 @@ class Mixed(Observed[MixedIR]):
         return list(self.ir.alphabet.values)
 
     @property
+    def columns(self) -> list[str]:
+        """The names of a joint value's fields, if its data had them."""
+        return list(self.ir.alphabet.columns)
+
+    @property
     def lags(self) -> list[int]:
         return [table.lag for table in self.ir.tables]
 
