@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang.ir.chain import ChainIR
+from mmmlang.ir.hidden.general import GeneralIR
 from mmmlang.ir.mixture import Mixture
-from mmmlang.ir.rules import NOTHING
+from mmmlang.ir.rules import NOTHING, Rules
 from mmmlang.runtime.chains.contexts import forgets_unmatched
 from mmmlang.runtime.chains.finals import holds_any
 from mmmlang.runtime.chains.resolver import NO_RULE, resolve_all, rule_by_source
 from mmmlang.runtime.chains.survey import start_of, survey
 from mmmlang.runtime.chains.table import chain_table
+from mmmlang.runtime.transitions.contexts import Contexts
 
 
 class Use(NamedTuple):
@@ -45,6 +47,16 @@ def chain_use(chain: ChainIR) -> tuple[set[int], Use]:
         if not found.complete:
             return given, use._replace(complete=False)
     return given, use
+
+
+def history_use(rules: Rules, moves: GeneralIR, states: int) -> tuple[set[int], Use]:
+    """The hidden states reached. A history that leaves no choice needs no rule."""
+    contexts = Contexts(rules, moves.has_stay(states), moves.backoff, moves.is_stationary)
+    is_written = contexts.rule_of < len(rules)
+    has_choice = np.diff(contexts.graph.starts) > 1
+    lacking = contexts.histories[~is_written & has_choice & ~contexts.is_opening]
+    use = Use(set(contexts.rule_of[is_written].tolist()), list(map(tuple, lacking.tolist())))
+    return set(contexts.graph.states[1:].tolist()), use
 
 
 def mixture_use(

@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any
 
 from mmmlang.compiler.overlaps import Contest, contests
-from mmmlang.compiler.reachability import Use, chain_use, mixture_use
+from mmmlang.compiler.reachability import Use, chain_use, history_use, mixture_use
 from mmmlang.errors import MmmError, Span, counted
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.classifier import ClassifierIR
+from mmmlang.ir.hidden.general import GeneralIR
 from mmmlang.ir.hmm import HmmIR, SymbolEmissions
 from mmmlang.ir.mixture import FactorialIR, MixedIR, Mixture, TableIR
 from mmmlang.ir.rules import Rules
@@ -70,8 +71,16 @@ def _classifier(model: ClassifierIR, written: tree.Declaration) -> Warnings:
 
 @_model.register
 def _hmm(model: HmmIR, written: tree.Declaration) -> Warnings:
-    if model.transitions is not None:  # its rules alone do not say where it can go
-        return
+    if isinstance(model.transitions, GeneralIR):
+        given, use = history_use(model.rules, model.transitions, len(model.states))
+        states = [arrow.source for arrow in _items(written, tree.Arrow)]
+        yield from _unreached(states, written, model.states, given, "state")
+        yield from _rules(written, model.rules, model.states, use) if len(model.rules) else ()
+    else:
+        yield from _first_order_hmm(model, written)
+
+
+def _first_order_hmm(model: HmmIR, written: tree.Declaration) -> Warnings:
     mixtures, sizes = [(TableIR(0, 1, 1.0, model.rules),)], [len(model.states)]
     if isinstance(model.emissions, SymbolEmissions):
         mixtures.append((TableIR(0, 0, 1.0, model.emissions.rules),))
@@ -176,7 +185,9 @@ def _is_dead_end(block: Block, rules: Rules, symbol: int) -> bool:
 
 
 def _could_back_off(block: Block, rules: Rules) -> bool:
-    if not isinstance(block, tree.Declaration) or block.kind != "chain" or block.name is None:
+    if not isinstance(block, tree.Declaration) or block.name is None:
+        return False
+    if block.kind != "chain" and rules.order < 2:
         return False
     is_set = any(name.text == "backoff" for name, _ in block.options)
     return not is_set and bool(rules.orders.min() < rules.order)

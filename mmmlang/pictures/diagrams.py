@@ -22,6 +22,7 @@ from mmmlang.models.mixture.factorial import Factorial
 from mmmlang.models.mixture.mixed import Mixed
 from mmmlang.models.mixture.table_views import table_matrix
 from mmmlang.models.model import Model
+from mmmlang.pictures.histories import history_diagram
 from mmmlang.runtime.chains.survey import MOST_EDGES, start_of, survey
 from mmmlang.runtime.mixture.network import Network
 from mmmlang.values.display import cut, printable, show
@@ -136,11 +137,15 @@ def _rules(
 
 @diagrams_of.register
 def _hmm(model: Hmm, verb: str) -> Iterator[Diagram]:
-    names, moves = labels(model.ir.states), model.dynamics
+    names = labels(model.ir.states)
     parts = model.ir.emissions.channels or {"": model.ir.emissions}
-    edges = moves.sources, moves.targets, moves.chances, moves.targets
     notes = _emission_notes(parts)
-    yield Diagram(model.title(), names, names, ("from", "to"), *edges, moves.start, notes)
+    if model.motion is None:
+        moves = model.dynamics
+        edges = moves.sources, moves.targets, moves.chances, moves.targets
+        yield Diagram(model.title(), names, names, ("from", "to"), *edges, moves.start, notes)
+    else:
+        yield history_diagram(model.title(), model.motion, names, notes)
     for name, part in parts.items():
         if isinstance(part, SymbolEmissions):
             emitted = _rules("", part.rules, names, labels(part.alphabet), ("state", "emits"))

@@ -153,5 +153,6 @@ def trellis(model: Model, data: Any) -> Trellis:
     """
     if not isinstance(model, Hmm):
         raise model.cannot("trellis")
-    tables = model.inference(model.encoder.one(as_data(model, data), "data")).trellis()
-    return Trellis(model.states, *tables, np.asarray(model.transitions))
+    sequence = model.encoder.one(as_data(model, data), "data")
+    moves = model.motion.matrices(sequence.steps) if model.motion else np.asarray(model.transitions)
+    return Trellis(model.states, *model.inference(sequence).trellis(), moves)

@@ -30,6 +30,16 @@ class Effects(Node):
         """The weight that each coefficient belongs to."""
         return rules.entries(self.places[:, 0], self.places[:, 1])
 
+    def scale_of(self, field: str) -> Floats | None:
+        """A large constant offsets an input that is far from 0, whose slope needs more digits."""
+        if field != "coefficients":
+            return None
+        is_constant = self.places[:, 2] == CONSTANT
+        weights = np.unique(self.places[:, :2], axis=0, return_inverse=True)[1].ravel()
+        sizes = np.abs(self.coefficients)
+        constants = np.bincount(weights, sizes * is_constant)[weights]
+        return np.where(is_constant, 1.0, sizes / np.maximum(constants, 1.0))
+
     def validate(self, rules: Rules) -> None:
         check.require_array(places := self.places, np.int64, 2)
         check.require_array(self.coefficients, np.float64, 1)

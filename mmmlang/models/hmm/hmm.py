@@ -26,7 +26,7 @@ from mmmlang.ir.values import Value
 from mmmlang.models.hmm.drawing import Drawer
 from mmmlang.models.hmm.from_arrays import emission_arrays
 from mmmlang.models.hmm.hidden import Hidden, Position, by_sequence
-from mmmlang.models.hmm.moves import transitions_of
+from mmmlang.models.hmm.moves import motion_of, transitions_of
 from mmmlang.models.hmm.training import HmmOptions, baum_welch, known_states, with_states
 from mmmlang.models.kinds import holds
 from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
@@ -41,6 +41,7 @@ from mmmlang.runtime.mixture.network import Network, network_of
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.runtime.transitions.fixed import Topology
+from mmmlang.runtime.transitions.motion import Motion
 from mmmlang.values.display import literal
 from mmmlang.values.fields import internal
 from mmmlang.values.frames import plain_data
@@ -71,14 +72,17 @@ class Hmm(Hidden[HmmIR]):
 
     @property
     def start(self) -> Floats:
-        return read_only(self.dynamics.start)
+        return read_only(
+            self.moves.next_states(self.moves.first, None) if self.motion else self.dynamics.start
+        )
 
     @property
     def transitions(self) -> Floats:
-        """From (rows) x to (columns)."""
+        """From (rows) x to (columns). For a state with a stay, where it goes when that ends."""
         states = len(self.ir.states)
         limits.DENSE.check(states**2)
-        return between_states(read_only(self.dynamics.matrix[:states, :states]), self.states)
+        matrix = self.motion.matrix() if self.motion else self.dynamics.matrix[:states, :states]
+        return between_states(read_only(matrix), self.states)
 
     @property
     def emissions(self) -> Any:
@@ -105,6 +109,11 @@ class Hmm(Hidden[HmmIR]):
     @internal
     def dynamics(self) -> Dynamics:
         return self.moves.dynamics
+
+    @internal
+    def motion(self) -> Motion | None:
+        """What takes the place of `dynamics`, where one matrix does not say how the states move."""
+        return motion_of(self.moves)
 
     @internal
     def family(self) -> Family:

@@ -9,9 +9,11 @@ from mmmlang.data.pins import Pins, options_in, pins_of
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.ir.hidden.terms import columns_in
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.processes import ModelProcess, Openings, Request, Variable, process_after
 from mmmlang.runtime.chains.contexts import Successors
+from mmmlang.runtime.process.cells import CellProcess
 from mmmlang.runtime.process.graph import with_emissions
 from mmmlang.runtime.process.kinds import HiddenProcess
 from mmmlang.runtime.process.process import Allowed, Process, draw_rows
@@ -46,7 +48,7 @@ class OfHidden(ModelProcess):
         return [emitted(*each) for each in enumerate(self.emissions())]
 
     def shares(self, symbols: Ints, flow: Floats) -> dict[Any, Any]:
-        states = self.model.engine()[0].states
+        states = self.model.parts_of_engine()[0].states
         return dict(self.model.by_state(np.bincount(symbols[:, 0], flow, states)))
 
     def pinned_steps(self, pins: Pins) -> int:
@@ -80,6 +82,17 @@ class OfHmm(OfHidden):
     def __init__(self, model: Hmm, after: Any) -> None:
         super().__init__(model, after)
         self.alphabets = [] if model.ir.alphabet is None else [model.ir.alphabet]
+
+    def process(self, verb: str) -> Process:
+        model = self.model
+        if inputs := columns_in(model.layout.move_terms):
+            message = f"{verb}() has no one answer for moves that depend on {inputs[0]!r}"
+            hint = "sample with inputs= and without pins, and count"
+            raise MmmError(message, hint=hint)
+        if model.motion is None:
+            return super().process(verb)
+        ahead: Any = model.position(self.after, "after").ahead
+        return CellProcess(model.motion, ahead, self.likelihoods)
 
     def emissions(self) -> list[Floats]:
         return [self.model.emissions] if self.alphabets else []

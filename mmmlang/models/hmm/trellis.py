@@ -21,7 +21,7 @@ class Trellis(ShownAsTable, Result):
     log_alpha: Floats
     log_beta: Floats
     log_delta: Floats
-    transitions: Floats
+    transitions: Floats  # from x to; or one such for each move, where they depend on inputs
 
     @property
     def alpha(self) -> Floats:
@@ -44,13 +44,13 @@ class Trellis(ShownAsTable, Result):
     @property
     def pairs(self) -> Floats:
         """P(state i at a step, and j at the next | data), as steps x i x j."""
-        limits.DENSE.check(len(self.log_alpha) * self.transitions.size)
+        limits.DENSE.check(self.log_alpha.size * len(self.states))
         joint = self.log_alpha + self.log_beta
         total = np.logaddexp.reduce(joint[:1], axis=None, initial=-np.inf)
         ways = self.log_alpha[:-1, :, None] + log_of(self.transitions)
         arriving = np.logaddexp.reduce(ways, axis=1, keepdims=True)
         with np.errstate(invalid="ignore"):  # where no way arrives
-            return np.nan_to_num(np.exp(ways - arriving + joint[1:, None] - total))
+            return np.asarray(np.nan_to_num(np.exp(ways - arriving + joint[1:, None] - total)))
 
     def pointers(self) -> Ints:
         """`back` as positions, with -1 for none."""
@@ -59,8 +59,9 @@ class Trellis(ShownAsTable, Result):
     @cached_property
     def _pointers(self) -> Ints:
         logs, before = log_of(self.transitions), np.full(self.log_delta.shape, -1)
+        logs = np.broadcast_to(logs, (len(before[1:]), len(self.states), len(self.states)))
         for step in range(1, len(before)):
-            before[step] = (self.log_delta[step - 1, :, None] + logs).argmax(axis=0)
+            before[step] = (self.log_delta[step - 1, :, None] + logs[step - 1]).argmax(axis=0)
         return np.where(self.log_delta > -np.inf, before, -1)
 
     def best_path(self) -> list[int]:

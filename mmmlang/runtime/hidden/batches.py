@@ -66,6 +66,10 @@ class Recursions:
         """Fills `shares` with posteriors. Returns the score and the flows. All are weighted."""
         raise NotImplementedError
 
+    def forecast(self, batch: Batch, shares: Floats) -> None:
+        """Fills `shares` with P(state | the steps before)."""
+        raise NotImplementedError
+
     def best_path(self, batch: Batch, path: Ints, scores: Floats) -> None:
         raise NotImplementedError
 

@@ -79,11 +79,18 @@ class Inference:
 
     def posteriors(self, future: bool = True) -> Floats:
         """Steps x states."""
+        return self._by_step(
+            lambda batch, shares: self._passes.smooth(batch, shares, future, False)
+        )
+
+    def forecasts(self) -> Floats:
+        """Steps x states: P(state | the steps before)."""
+        return self._by_step(self._passes.forecast)
+
+    def _by_step(self, fill: Callable[[Batch, Floats], object]) -> Floats:
         limits.TRELLIS.check(len(self._data.steps) * self._dynamics.states)
         shares = np.empty((len(self._data.steps), self._dynamics.width))
-        self._each_batch(
-            lambda batch: self._passes.smooth(batch, shares[batch.rows], future, False)
-        )
+        self._each_batch(lambda batch: fill(batch, shares[batch.rows]))
         return np.ascontiguousarray(shares[:, : self._dynamics.states])
 
     def expected_counts(self) -> Counts:

@@ -141,6 +141,11 @@ class Passes(Recursions):
                 flows = by_link.take(dynamics.links_out.places)
         return float(np.add.reduce(scores * weights)), flows
 
+    def forecast(self, batch: Batch, shares: Floats) -> None:
+        self.smooth(batch, shares, False, False)
+        shares[1:] = shares[:-1] @ self._dynamics.matrix
+        shares[batch.offsets[:-1][np.diff(batch.offsets) > 0]] = self._dynamics.wide_start
+
     def best_path(self, batch: Batch, path: Ints, scores: Floats, deltas: Floats = NO_ROWS) -> None:
         dynamics = self._dynamics
         longest = len(batch.steps)  # at most; only in a large batch is it worth finding

@@ -20,6 +20,7 @@ class Graph(NamedTuple):
     starts: Ints
     targets: Ints
     entries: Ints  # by edge, its weight
+    histories: Ints  # by node, as a key
 
 
 class Contexts:
@@ -60,7 +61,7 @@ class Contexts:
         shifts = np.repeat(self.rules.starts[self.rule_of] - starts[:-1], sizes)
         latest = np.maximum(self.histories[:, -1], 0).astype(np.int64)  # the root emits nothing
         entries = np.arange(starts[-1]) + shifts
-        self.graph = Graph(latest, starts, np.array(targets, np.int64), entries)
+        self.graph = Graph(latest, starts, np.array(targets, np.int64), entries, self.histories)
 
     def __len__(self) -> int:
         return len(self.histories)

@@ -32,7 +32,8 @@ class Prior(NamedTuple):
 
 @inlined
 def _input(logits: Logits, inputs: Floats, step: int, term: int) -> float:
-    if (column := logits.columns[term]) == 0:
+    column = logits.columns[term]
+    if column == 0:
         return 1.0
     return float((inputs[step, column] - logits.centres[term]) * logits.scales[term])
 

@@ -68,6 +68,21 @@ class Motion:
         )
 
     @property
+    def complication(self) -> str:
+        """Why one matrix does not say how the states move."""
+        if self._looks_back:
+            return "its rules look further back"
+        if self.stays:
+            return "its states have explicit stays" + " and inputs" * bool(
+                self.logits.columns.any()
+            )
+        return "its moves depend on inputs"
+
+    @property
+    def _looks_back(self) -> bool:
+        return len(np.unique(self.graph.states[1:])) < len(self.graph.states) - 1
+
+    @property
     def log_start(self) -> Ahead:
         cells = np.full((len(self.graph.states), self._lengths_at(FAR)[2].max()), -np.inf)
         cells[ROOT, 0] = 0.0
@@ -119,20 +134,24 @@ class Motion:
         kernel(self.logits, self.coefficients, inputs, 0, is_start, False, shares)
         return shares
 
+    def matrix(self, row: Floats | None = None) -> Floats:
+        """From x to, for the move into this row. With stays, it applies when one ends."""
+        if self._looks_back or (row is None and self.logits.columns.any()):
+            raise MmmError(f"this model has no one matrix of transitions: {self.complication}")
+        graph, matrix = self.graph, np.zeros((self.states, self.states))
+        moves = slice(graph.starts[ROOT + 1], None)
+        left, entered = owners_of(graph.starts)[moves], graph.targets[moves]
+        shares = self.shares_at(row, is_start=False)[graph.entries[moves]]
+        matrix[graph.states[left], graph.states[entered]] = shares
+        return matrix
+
     def matrices(self, rows: Floats) -> Floats:
-        """Steps x from x to, for one sequence. At its first step, each row is the start."""
-        graph, sources = self.graph, owners_of(self.graph.starts)
-        if self.stays or len(np.unique(graph.states[1:])) < len(graph.states) - 1:
-            cause = "explicit stays" if self.stays else "rules of a higher order"
-            message = f"with {cause}, the next state does not follow from the present one alone"
+        """For each step of one sequence but the first, the matrix of the move into it."""
+        if self.stays or self._looks_back:
+            message = f"this model has no trellis of states alone: {self.complication}"
             raise MmmError(message, hint="use posterior() and decode()")
-        matrices = np.zeros((len(rows), self.states + 1, self.states))
-        left = np.where(sources == ROOT, self.states, graph.states[sources])
-        for step, row in enumerate(rows):
-            shares = self.shares_at(row, step == 0)[graph.entries]
-            matrices[step, left, graph.states[graph.targets]] = shares
-        matrices[:1] = matrices[:1, -1:]
-        return matrices[:, :-1]
+        limits.DENSE.check(len(rows) * self.states**2)
+        return np.array(list(map(self.matrix, rows[1:]))).reshape(-1, self.states, self.states)
 
     def next_states(self, ahead: Ahead, row: Floats | None) -> Floats:
         graph, cells = self.graph, np.exp(ahead.cells)

@@ -11,8 +11,20 @@ from mmmlang.runtime.transitions.contexts import ROOT, Contexts
 
 
 class Balance(NamedTuple):
-    shares: Floats  # by history of full length, its share of the moves in the long run
-    inverse: Floats  # of the system that gave them
+    with_opening: Floats  # the share of each weight, those of the opening rules among them
+    long_run: Floats  # by history of full length, its share of the moves
+    held: Floats  # by node, the long-run share of the histories that begin with it
+    relative_stays: Floats  # by history of full length, its mean stay over the `mean_stay`
+    mean_stay: float
+    inverse: Floats  # of the system that gave the long run
+
+
+class Pulls(NamedTuple):
+    """How the log-likelihood of the sequences' openings changes with the parameters."""
+
+    by_share: Floats  # its slope in each weight's share
+    firmness: Floats  # roughly, its curvature in the log of that share
+    by_mean_stay: Floats  # its slope in each state's mean stay
 
 
 class StationaryStart:
@@ -21,10 +33,10 @@ class StationaryStart:
     def __init__(self, contexts: Contexts) -> None:
         graph, is_opening = contexts.graph, contexts.is_opening
         limits.JOINT_STATES.check(len(contexts), 'leave out start="stationary"')
-        self.nodes = np.flatnonzero(~is_opening)
-        size, number = len(self.nodes), np.cumsum(~is_opening) - 1
+        nodes = np.flatnonzero(~is_opening)
+        self._states, size, number = graph.states[nodes], len(nodes), np.cumsum(~is_opening) - 1
         opens = is_opening[contexts.sources]
-        self.entries = graph.entries[opens]
+        self._entries = graph.entries[opens]
         self._parents, self._children = contexts.sources[opens], graph.targets[opens]
         moves = ~opens & (contexts.sources != graph.targets)
         self._moves = graph.entries[moves]
@@ -36,10 +48,9 @@ class StationaryStart:
             raise MmmError(message, hint="let the states reach one another, or write :{...}")
         # Whether a full history begins with a shorter one. Later edges lead to longer ones.
         self._begins = np.zeros((len(contexts), size))
-        self._begins[self.nodes, np.arange(size)] = 1.0
+        self._begins[nodes, np.arange(size)] = 1.0
         for parent, child in zip(self._parents[::-1], self._children[::-1], strict=True):
             self._begins[parent] += self._begins[child]
-        self._from_root = self._parents == ROOT
 
     def _reached_from_all(self, size: int) -> Flags:
         reaches = np.eye(size, dtype=np.float32)
@@ -48,34 +59,32 @@ class StationaryStart:
             reaches = np.minimum(reaches @ reaches, 1)
         return np.asarray(reaches.all(axis=0))
 
-    def balance(self, shares: Floats) -> Balance:
+    def balance(self, shares: Floats, mean_stays: Floats) -> Balance:
         """Staying is left out of the sums, so that rare moves are not lost to rounding."""
-        size, chances = len(self.nodes), shares[self._moves] + 1e-200
+        size, chances = len(self._states), shares[self._moves] + 1e-200
         leaving = np.bincount(self._from, chances, size)
         scale = leaving.max() or 1.0
         system = scale - np.bincount(self._cells, chances, size * size)
         system[:: size + 1] += leaving
         inverse = np.linalg.inv(system.reshape(size, size))
-        return Balance(np.maximum(scale * inverse.sum(axis=0), 1e-300) * self._recurs, inverse)
+        long_run = np.maximum(scale * inverse.sum(axis=0), 1e-300) * self._recurs
+        held, means = self._begins @ long_run + 1e-305, mean_stays[self._states]
+        mean, filled = long_run @ means, shares.copy()
+        filled[self._entries] = (self._begins[self._children] @ long_run) / held[self._parents]
+        # A longer stay is likelier to be the one that is joined.
+        filled[self._entries[: len(mean_stays)]] *= mean_stays / mean
+        return Balance(filled, long_run, held, means / mean, mean, inverse)
 
-    def opening(self, balance: Balance, mean_stays: Floats) -> Floats:
-        """The shares of `entries`. A longer stay is likelier to be the one that is joined."""
-        held = self._begins @ balance.shares
-        shares = held[self._children] / np.maximum(held[self._parents], 1e-300)
-        firsts = shares[self._from_root] * mean_stays[self._children[self._from_root]]
-        shares[self._from_root] = firsts / firsts.sum()
-        return np.asarray(shares)
-
-    def pulls(self, balance: Balance, mean_stays: Floats, flows: Floats) -> tuple[Floats, Floats]:
-        """The slope of the openings' log-likelihood in each weight's share and node's mean stay."""
-        nodes, used = len(self._begins), flows[self.entries]
+    def pulls(self, balance: Balance, flows: Floats) -> Pulls:
+        """`flows` are the expected counts by weight, those of the opening rules among them."""
+        nodes, used, long_run = len(self._begins), flows[self._entries], balance.long_run
         ended = np.bincount(self._children, used, nodes) - np.bincount(self._parents, used, nodes)
         sequences, ended[ROOT] = -ended[ROOT], 0.0
-        held, means = self._begins @ balance.shares, mean_stays[self.nodes]
-        per_step = sequences / (balance.shares @ means)
-        by_node = (ended / np.maximum(held, 1e-300)) @ self._begins - per_step * means
-        worth = balance.inverse @ by_node
-        by_move = balance.shares[self._from] * (worth[self._to] - worth[self._from])
-        by_mean = np.zeros(nodes)
-        by_mean[self.nodes] = -per_step * balance.shares
-        return np.bincount(self._moves, by_move, len(flows)), by_mean
+        by_node = (ended / balance.held) @ self._begins - sequences * balance.relative_stays
+        worth, left = balance.inverse @ by_node, long_run[self._from]
+        traffic = left * balance.with_opening[self._moves]
+        return Pulls(
+            np.bincount(self._moves, left * (worth[self._to] - worth[self._from]), len(flows)),
+            np.bincount(self._moves, traffic * (sequences / (traffic.sum() or 1)), len(flows)),
+            np.bincount(self._states, long_run) * (-sequences / balance.mean_stay),
+        )

@@ -27,7 +27,8 @@ def _walk(
         if further == 0:
             set_shares(logits, coefficients, inputs, step, node == ROOT, False, shares)
             for edge in range(graph.starts[source], graph.starts[source + 1]):
-                if left >= 0 and (share := shares[graph.entries[edge]]) > 0:
+                share = shares[graph.entries[edge]]
+                if left >= 0 and share > 0:
                     left, node = left - share, graph.targets[edge]
             state, left = graph.states[node], luck[step, 1]
             lengths = chances.lengths[FIRST if source == ROOT else LATER, state]

@@ -178,7 +178,6 @@ def test_a_saved_model_is_equal_in_another_process(tmp_path):
         ("[a] x:{z=1} x -> {a=1}", "z=", "no state named 'z'"),
         ("[a] z:{x=1} x -> {a=1}", "z:", "no state named 'z'"),
         ("[a] x -> {b=1}", "b=", "no symbol named 'b'"),
-        ("[a] x:x{x=1} x -> {a=1}", "x:x", "at most one position"),
         ("x -> poisson(1) X -> poisson(2)", "X", "defined twice"),
         ("x -> poisson(1) y -> normal(0, 1)", "normal", "the same kind"),
         ("x -> poison(1)", "poison", "cannot emit 'poison'"),

@@ -60,10 +60,12 @@ def forward(
     cells: Floats,
     trace: Trace,
     filtered: Floats,
+    is_blind: bool,
     scores: Floats,
 ) -> tuple[int, bool]:
     """Fills `scores`, `trace`, and `filtered` unless it is empty. Moves `cells` to the last step.
 
+    If `is_blind`, a step's own observation is left out of its row of `filtered`.
     Returns the first step that is impossible, or -1; and whether plain numbers may have lost a
     path to underflow. To plain numbers, a step that is very unlikely is impossible too.
     """
@@ -81,7 +83,8 @@ def forward(
             for node in range(nodes):
                 entering[node] = zero(form)
             for node in range(nodes):
-                if (ended := cells[node, 0]) > zero(form):
+                ended = cells[node, 0]
+                if ended > zero(form):
                     for edge in range(graph.starts[node], graph.starts[node + 1]):
                         share = shares[np.uint64(graph.entries[np.uint64(edge)])]
                         target = np.uint64(graph.targets[np.uint64(edge)])
@@ -119,6 +122,7 @@ def forward(
                     is_rough |= is_plain & (cell > 0) & (cell < TINY)
                 trace.entered[at, node], trace.ended[at, node] = entering[node], cells[node, 0]
                 if len(filtered):
-                    filtered[step, own] += as_plain(form, times(form, held[node], gain))
+                    share = held[node] if is_blind else times(form, held[node], gain)
+                    filtered[step, own] += as_plain(form, share)
         scores[sequence] = score + math.log(product)
     return impossible, is_rough

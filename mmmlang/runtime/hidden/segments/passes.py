@@ -59,6 +59,7 @@ class SegmentPasses(Recursions):
         keep: bool = False,
         filtered: Floats = NO_ROWS,
         cells: Floats | None = None,
+        is_blind: bool = False,
     ) -> _Pass:
         motion, steps = self._motion, int(seen.offsets[-1])
         chances = motion.logs(reach) if form is LOGS else motion.plain(reach)
@@ -73,7 +74,7 @@ class SegmentPasses(Recursions):
         with np.errstate(all="ignore"):
             impossible, is_rough = fast(forward, steps * motion.cost)(
                 form, motion.graph, chances, motion.logits, motion.coefficients, seen, is_fresh,
-                cells, trace, filtered, scores,
+                cells, trace, filtered, is_blind, scores,
             )  # fmt: skip
         return _Pass(chances, trace, scores, impossible, is_rough)
 
@@ -150,6 +151,11 @@ class SegmentPasses(Recursions):
         self._require_possible(batch, done)
         return float(done.scores @ weights), tally
 
+    def forecast(self, batch: Batch, shares: Floats) -> None:
+        shares[:] = 0.0
+        done = self._forward(LOGS, self._seen(batch), FAR, filtered=shares, is_blind=True)
+        self._require_possible(batch, done)
+
     def flows_along(self, batch: Batch, path: Ints) -> Tally:
         seen = self._seen(batch, on_path(self.evidence(batch), path))
         return self._settled(seen, self.weights_of(batch), self.new_trellis(batch))[1]
@@ -195,9 +201,11 @@ class SegmentPasses(Recursions):
         self._require_possible(batch, self._forward(LOGS, self._seen(batch), 1))
         emitted, moves = table[rows, : self.states], log_of(self._motion.matrices(batch.steps))
         alpha, beta, delta = np.zeros((3, *emitted.shape))
-        alpha[:1] = delta[:1] = moves[:1, 0] + emitted[:1]
+        for row in batch.steps[:1]:
+            start = self._motion.next_states(self._motion.log_start, row)
+            alpha[0] = delta[0] = log_of(start) + emitted[0]
         for t in range(1, len(emitted)):
-            alpha[t] = np.logaddexp.reduce(alpha[t - 1, :, None] + moves[t]) + emitted[t]
-            delta[t] = (delta[t - 1, :, None] + moves[t]).max(axis=0) + emitted[t]
+            alpha[t] = np.logaddexp.reduce(alpha[t - 1, :, None] + moves[t - 1]) + emitted[t]
+            delta[t] = (delta[t - 1, :, None] + moves[t - 1]).max(axis=0) + emitted[t]
             beta[-t - 1] = np.logaddexp.reduce(moves[-t] + emitted[-t] + beta[-t], axis=1)
         return alpha, beta, delta

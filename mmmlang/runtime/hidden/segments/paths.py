@@ -48,7 +48,8 @@ def _of_one(
         set_shares(logits, coefficients, seen.inputs, start + t, t == 0, True, shares)
         for node in range(nodes):
             for rank in range(wanted):
-                if (so_far := ended[t, node, rank]) == -math.inf:
+                so_far = ended[t, node, rank]
+                if so_far == -math.inf:
                     break
                 for edge in range(graph.starts[node], graph.starts[node + 1]):
                     log = so_far + shares[graph.entries[edge]]
