@@ -7,6 +7,7 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.run
 	$(BIN)/mmm examples/demo.mmm --seed 1
 	$(BIN)/mmm examples/two_voices.mmm --seed 1
+	$(BIN)/mmm examples/minuet.mmm --seed 1
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q

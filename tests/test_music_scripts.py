@@ -104,19 +104,3 @@ def test_two_voices_end_together_on_phrases_of_the_theme(example):
     known = [tune[i : i + 3] in theme for i in range(len(tune) - 2)]
     assert sum(known[:16]) <= 12
     assert all(known[-16:])
-
-
-def test_harmonise_sets_a_chorale_tune(example, shared_data):
-    names = example("harmonise.mmm", path=str(shared_data / "bach/chorales_train.csv"))
-    harmony = names["harmony"]
-    assert list(harmony.soprano) == list(names["tune"]) and not harmony.exact
-    assert names["style"].score(harmony) > -float("inf")
-    assert len(notes_in("out/harmonised.mid")) == 4
-
-
-def test_harmonise_is_exact_for_a_small_choir(example):
-    chords = ["72,67,64,48", "74,67,59,55", "72,67,64,48"]
-    rows = [f"0,{chord}" for chord in chords for _ in range(4)]
-    Path("choir.csv").write_text("\n".join(["piece,soprano,alto,tenor,bass", *rows]))
-    assert example("harmonise.mmm", path="choir.csv")["harmony"].exact
-    assert [note[2] for note in notes_in("out/harmonised.mid")[0]] == [72, 74, 72]

@@ -2,10 +2,13 @@
 
 import contextlib
 import re
+import time
 from typing import Any, NamedTuple, Protocol
 
 from mmmlang.errors import MmmError, one_of
 
+_ALL_NOTES_OFF = 123
+_DRIVER_DELAY = 0.05  # seconds in which a message is passed on
 _OSC_HINT = 'port="osc:57120" sends OSC instead, to that port of this machine'
 
 
@@ -21,6 +24,7 @@ class Sound(NamedTuple):
 class Port(Protocol):
     def start(self, sound: Sound, seconds: float) -> None: ...
     def end(self, sound: Sound) -> None: ...
+    def close(self) -> None: ...
 
 
 class OscPort:
@@ -36,20 +40,32 @@ class OscPort:
     def end(self, sound: Sound) -> None:
         self._client.send_message("/mmm/note_off", [sound.voice, sound.pitch])
 
+    def close(self) -> None:
+        """UDP holds nothing back."""
+
 
 class MidiPort:
     def __init__(self, output: Any) -> None:
         self._output = output
         self._programs: dict[int, int] = {}
+        self._channels: set[int] = set()
 
     def start(self, sound: Sound, seconds: float) -> None:
         if sound.program is not None and self._programs.get(sound.channel) != sound.program:
             self._programs[sound.channel] = sound.program
             self._output.send_message([0xC0 | sound.channel, sound.program])
+        self._channels.add(sound.channel)
         self._output.send_message([0x90 | sound.channel, sound.pitch, sound.velocity])
 
     def end(self, sound: Sound) -> None:
         self._output.send_message([0x80 | sound.channel, sound.pitch, 0])
+
+    def close(self) -> None:
+        """A driver that is short of time drops messages, so the last releases are said twice."""
+        time.sleep(_DRIVER_DELAY)
+        for channel in self._channels:
+            self._output.send_message([0xB0 | channel, _ALL_NOTES_OFF, 0])
+        time.sleep(_DRIVER_DELAY)
 
 
 def open_port(name: str) -> Port:

@@ -20,7 +20,6 @@ from mmmlang.music.live.ports import Port, Sound, open_port
 from mmmlang.music.live.timeline import Pace, Timeline
 
 _DIGITS = 7  # of a beat; times that agree this far are one moment
-_LAST_WORDS = 0.05  # seconds for a MIDI driver to pass on the last releases
 
 
 class _Due(NamedTuple):
@@ -107,7 +106,8 @@ def serve() -> None:
             _answer(sequencer, order)
     finally:
         sequencer.release()
-        time.sleep(_LAST_WORDS)
+        for port in sequencer.ports.values():
+            port.close()
 
 
 def _answer(sequencer: Sequencer, order: list[Any]) -> None:

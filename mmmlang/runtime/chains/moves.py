@@ -48,7 +48,7 @@ def chain_moves(
 ) -> tuple[Ints, Ints, Floats] | None:
     """The parent, symbol and chance of each allowed move, unless there are more than `room`."""
     contexts = np.ascontiguousarray(contexts, np.int32)
-    row = table.symbols if table.rest[0] > 0 else min(table.symbols, 20)
+    row = table.symbols if table.rest[0] > 0 or orders[0] > 0 else min(table.symbols, 20)
     kernel = fast(_list_moves, len(contexts) * (row + table.order + 1) * 40)
     size = min(len(contexts) * min(table.symbols, 4), room)  # a guess, to save a second pass
     while True:
