@@ -10,6 +10,7 @@ SUITES = [
     "mixtures",
     "programs",
     "tables",
+    "reports",
     "startup",
     "prompt",
     "workers",

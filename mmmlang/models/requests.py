@@ -73,6 +73,13 @@ class Training(Result):
 
 
 @dataclass(frozen=True, repr=False)
+class HeldTraining(Training):
+    """Of a fit that held some parameters, which then have no error."""
+
+    fixed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
 class Arrival(Result):
     probability: float
     steps: float

@@ -8,6 +8,7 @@ from mmmlang.data.labels import row_labels
 from mmmlang.errors import MmmError
 from mmmlang.models.model import Model
 from mmmlang.pictures.figure import Panel
+from mmmlang.pictures.fits import fit_panels
 from mmmlang.pictures.many import FEW, are_many, many_panels
 from mmmlang.pictures.models import data_panels, model_panels
 from mmmlang.pictures.pipelines import DRAWN, pipeline_panels
@@ -42,7 +43,9 @@ def _panels(x: Any, data: Any, kind: str | None) -> Iterator[Panel]:
             raise MmmError(message, hint=None if kind else hint)
         return pipeline_panels(x)
     if isinstance(x, Model):
-        if data is not None and kind in (None, *_OVER_DATA):
+        if data is not None and kind in ("density", "inputs"):
+            return fit_panels(x, data, kind)
+        if data is not None and kind in (None, "influence"):
             return dated(data_panels(x, data, kind), row_labels(data))
         if data is None and kind in (None, "diagram", "heatmap"):
             return model_panels(x, kind)

@@ -45,7 +45,6 @@ def summary(
     >>> (chain(order=1) |> fit("aaab" * 25) |> summary("aaab" * 25)).error[0] |> round(4)
     0.0544
     """
-    from mmmlang.models import class_likelihood  # noqa: F401 (it registers itself)
     from mmmlang.models.reports.bootstrap import repeated
     from mmmlang.models.reports.likelihood import Study, likelihood_of
     from mmmlang.models.reports.summary import Method, estimates_of, summary_of

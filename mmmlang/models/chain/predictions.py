@@ -19,7 +19,7 @@ from mmmlang.runtime.mixture.network import looked_at
 
 
 @own_predictions.register
-def _predictions(model: Chain, data: Any) -> Predictions:
+def _predictions(model: Chain, data: Any, rng: np.random.Generator) -> Predictions:
     sequences, is_single = model.encoder.encode(data)
     table, orders, size = model.table, model.order_chances("residuals"), len(model.ir.alphabet)
     lags = np.arange(table.order, 0, -1)

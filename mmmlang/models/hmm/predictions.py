@@ -31,7 +31,7 @@ def _number_ranks(channel: NumberChannel, ahead: Floats, rows: Floats, values: F
 
 
 @own_predictions.register
-def _predictions(model: Hmm, data: Any) -> Predictions:
+def _predictions(model: Hmm, data: Any, rng: np.random.Generator) -> Predictions:
     sequences, is_single = model.encoder.encode(data)
     ahead = state_forecasts(model.moves, model.inference(sequences), sequences)
     rows, channels = rows_of(sequences.steps), {}

@@ -23,7 +23,7 @@ from mmmlang.runtime.mixture.network import distributions, looked_at
 
 
 @own_predictions.register(Observed)
-def _observed(model: Observed[Any], data: Any) -> Predictions:
+def _observed(model: Observed[Any], data: Any, rng: np.random.Generator) -> Predictions:
     sequences, is_single = model.encoder.encode(data)
     network, channels = model.network, {}
     gap_of, bridged = np.full(len(sequences.steps), NOTHING), list[list[Floats]]()
@@ -49,7 +49,7 @@ def _observed(model: Observed[Any], data: Any) -> Predictions:
 
 
 @own_predictions.register
-def _hidden(model: Coupled, data: Any) -> Predictions:
+def _hidden(model: Coupled, data: Any, rng: np.random.Generator) -> Predictions:
     sequences, is_single = model.encoder.encode(data)
     dynamics, emitter = model.engine()
     ahead = states_ahead(dynamics, model.inference(sequences).posteriors(future=False), sequences)

@@ -52,7 +52,7 @@ class NamedResiduals(Record):
 
 
 @singledispatch
-def own_predictions(model: Any, data: Any) -> Predictions:
+def own_predictions(model: Any, data: Any, rng: np.random.Generator) -> Predictions:
     raise model.cannot("residuals")
 
 
@@ -61,7 +61,7 @@ def residuals_of(model: Any, data: Any, labels: Any, rng: np.random.Generator) -
     from scipy.special import ndtri
 
     import_from_each_kind("predictions")
-    found, results = own_predictions(model, data), NamedResiduals()
+    found, results = own_predictions(model, data, rng), NamedResiduals()
     for name, (below, up_to) in found.channels.items():
         ranks = below + rng.random(len(below)) * (up_to - below)
         numbers = ndtri(np.clip(ranks, _RAREST, 1 - _RAREST))
