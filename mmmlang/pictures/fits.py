@@ -111,14 +111,13 @@ def _densities(channel: NumberChannel, rows: Floats, shares: Floats, states: lis
 
 def _moves(model: Hmm, rows: Floats) -> Iterator[Panel]:
     """A panel for each input and each state that is left, with the other inputs at their means."""
-    layout, moves, states = model.layout, model.moves, labels(model.ir.states)
+    layout, motion, states = model.layout, model.motion, labels(model.ir.states)
     terms, first = layout.move_terms, layout.width - len(layout.move_terms)
     if not terms:
         hint = 'fit one that has them: hmm(2, inputs=["x"])'
         raise MmmError('kind="inputs" needs moves that depend on inputs', hint=hint)
     usual = np.nan_to_num(np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1))
-    matrix_at = getattr(moves, "matrix_at")  # noqa: B009
-    if matrix_at(usual) is None:
+    if motion is None or not motion.is_first_order:
         raise MmmError('kind="inputs" needs moves that depend on only the latest state')
     for place, term in enumerate(terms, first):
         seen = rows[~np.isnan(rows[:, place]), place]
@@ -131,7 +130,7 @@ def _moves(model: Hmm, rows: Floats) -> Iterator[Panel]:
             [at for at, own in enumerate(terms, first) if own.column == term.column and is_switch],
         ] = 0
         grid[:, place] = x
-        chances = np.array([matrix_at(row) for row in grid])
+        chances = np.array([motion.matrix(row) for row in grid])
         for state, name in enumerate(states):
             yield _curves(x, chances[:, state], seen, states, term.text(), f"from {name}")
 

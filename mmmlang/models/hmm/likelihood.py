@@ -138,18 +138,16 @@ class HmmLikelihood(Likelihood):
                 blocks.append(
                     Block(self._vector.names(sd), np.sqrt(own), "positive", group=sd.name)
                 )
-        if self._has_steady is not None:
-            names = np.array(self._model.ir.states.names)
-            has_stay, has_share = self._has_steady
-            stays, shares = cast(Any, steady(self._model.moves.with_values(iter(pieces))))
+        if self._has_steady.any():
+            names, (has_stay, has_share) = np.array(self._model.ir.states.names), self._has_steady
+            stays, shares = steady(self._model.moves.with_values(iter(pieces)))
             blocks.append(long_run.stays(names[has_stay].tolist(), stays[has_stay]))
             blocks.append(long_run.long_run(names[has_share].tolist(), shares[has_share]))
         return blocks
 
     @cached_property
-    def _has_steady(self) -> Array | None:
-        found = steady(self._model.moves) if self._model.moves.states > 1 else None
-        return None if found is None else np.isfinite(found)
+    def _has_steady(self) -> Array:
+        return np.isfinite(steady(self._model.moves))
 
     def replicate(self, rng: np.random.Generator) -> Floats:
         model, (shard, states) = self._model, self._simulated(rng)

@@ -1,4 +1,4 @@
-"""What reports ask of an HMM's moves. A kind with more than one matrix answers for itself."""
+"""What a summary asks of an HMM's moves."""
 
 from typing import Any
 
@@ -6,9 +6,7 @@ import numpy as np
 
 from mmmlang.ir.arrays import Floats
 from mmmlang.models.reports import long_run
-from mmmlang.models.reports.residuals import states_ahead
 from mmmlang.runtime.hidden.fixed import Fixed
-from mmmlang.runtime.sequences import Sequences
 
 
 def move_slopes(moves: Any, start: Floats, flows: Any) -> Floats:
@@ -21,20 +19,25 @@ def move_slopes(moves: Any, start: Floats, flows: Any) -> Floats:
     return np.asarray(counts / moves.shares)
 
 
-def steady(moves: Any) -> tuple[Floats, Floats] | None:
-    """Each state's mean stay and long-run share, with NaN where it has none."""
-    if not isinstance(moves, Fixed):
-        return moves.steady()  # type: ignore[no-any-return]
-    if moves.states > long_run.MOST_STATES:
-        return None
-    matrix = moves.dynamics.matrix[: moves.states, : moves.states]
-    settles = long_run.has_one_long_run(matrix)
-    shares = long_run.settled(matrix) if settles else np.full(moves.states, np.nan)
-    return long_run.stay_lengths(matrix.diagonal()), shares
-
-
-def state_forecasts(moves: Any, inference: Any, data: Sequences) -> Floats:
-    """Steps x states: P(state | the steps before)."""
-    if not isinstance(moves, Fixed):
-        return np.asarray(inference.forecasts())
-    return states_ahead(moves.dynamics, inference.posteriors(future=False), data)
+def steady(moves: Any) -> Floats:
+    """Each state's mean stay, and under it its long-run share. NaN where it has none."""
+    found = np.full((2, moves.states), np.nan)
+    if isinstance(moves, Fixed):
+        dynamics, states = moves.dynamics, np.arange(moves.states)
+    elif len(moves.motion.coefficients):  # they change with the inputs
+        return found
+    else:  # a cell for each history of states, and each length of what is left of a stay
+        dynamics, histories, _ = moves.motion.flattened(1)
+        states = moves.motion.graph.states[histories]
+    if len(states) > long_run.MOST_STATES or moves.states == 1:
+        return found
+    matrix = dynamics.matrix[: len(states), : len(states)]
+    leaving = (matrix * (states[:, None] != states)).sum(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if long_run.has_one_long_run(matrix):
+            shares = long_run.settled(matrix)
+            found[1] = np.bincount(states, shares, moves.states)
+            found[0] = found[1] / np.bincount(states, shares * leaving, moves.states)
+        if len(set(states.tolist())) == len(states):  # also of a state that is left for good
+            found[0, states] = 1 / leaving
+    return found

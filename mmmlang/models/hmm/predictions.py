@@ -1,14 +1,14 @@
 """Where each step of some data fell in an HMM's forecast of it."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from mmmlang.ir.arrays import Floats
 from mmmlang.models.hmm.channels import NumberChannel, channels_of, rows_of
 from mmmlang.models.hmm.hmm import Hmm
-from mmmlang.models.hmm.move_answers import state_forecasts
 from mmmlang.models.reports.residuals import Predictions, Ranks, emitted_ranks, own_predictions
+from mmmlang.runtime.hidden.inference import Inference
 
 
 def _number_ranks(channel: NumberChannel, ahead: Floats, rows: Floats, values: Floats) -> Ranks:
@@ -33,7 +33,7 @@ def _number_ranks(channel: NumberChannel, ahead: Floats, rows: Floats, values: F
 @own_predictions.register
 def _predictions(model: Hmm, data: Any, rng: np.random.Generator) -> Predictions:
     sequences, is_single = model.encoder.encode(data)
-    ahead = state_forecasts(model.moves, model.inference(sequences), sequences)
+    ahead = cast(Inference, model.inference(sequences)).forecasts()
     rows, channels = rows_of(sequences.steps), {}
     scored = model.layout.scored(rows)
     for own in channels_of(model):

@@ -15,9 +15,9 @@ from mmmlang.models.reports.residuals import (
     emitted_ranks,
     own_predictions,
     refuse_impossible,
-    states_ahead,
     symbol_ranks,
 )
+from mmmlang.runtime.hidden.inference import Inference
 from mmmlang.runtime.mixture import histories
 from mmmlang.runtime.mixture.network import distributions, looked_at
 
@@ -52,7 +52,7 @@ def _observed(model: Observed[Any], data: Any, rng: np.random.Generator) -> Pred
 def _hidden(model: Coupled, data: Any, rng: np.random.Generator) -> Predictions:
     sequences, is_single = model.encoder.encode(data)
     dynamics, emitter = model.engine()
-    ahead = states_ahead(dynamics, model.inference(sequences).posteriors(future=False), sequences)
+    ahead = Inference(dynamics, emitter, sequences).forecasts()
     channels = {
         part.name: emitted_ranks(part.alphabet, ahead, matrix, seen)
         for part, matrix, seen in zip(

@@ -16,7 +16,6 @@ from mmmlang.ir.rules import NOTHING
 from mmmlang.models.kinds import import_from_each_kind
 from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.values.record import Record
 from mmmlang.values.shapes import Several
 from mmmlang.values.tabular.labelled import Labelled
@@ -111,14 +110,6 @@ def refuse_impossible(ranks: Ranks, data: Sequences) -> Ranks:
     for step in np.flatnonzero(ranks.below == ranks.up_to)[:1]:
         raise data.impossible(int(step))
     return ranks
-
-
-def states_ahead(dynamics: Dynamics, filtered: Floats, data: Sequences) -> Floats:
-    """Steps x states: P(state | the steps before), from P(state | those and its own step)."""
-    ahead, states = np.empty_like(filtered), dynamics.states
-    ahead[1:] = filtered[:-1] @ dynamics.matrix[:states, :states]
-    ahead[data.offsets[:-1][data.lengths > 0]] = dynamics.start
-    return ahead
 
 
 def emitted_ranks(alphabet: Alphabet, ahead: Floats, emissions: Floats, symbols: Ints) -> Ranks:
