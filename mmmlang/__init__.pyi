@@ -63,6 +63,8 @@ from mmmlang.verbs.models import analyze as analyze
 from mmmlang.verbs.models import chain as chain
 from mmmlang.verbs.models import parse as parse
 from mmmlang.verbs.models import update as update
+from mmmlang.verbs.motion import recordings as recordings
+from mmmlang.verbs.motion import spot as spot
 from mmmlang.verbs.music import chord as chord
 from mmmlang.verbs.music import key_of as key_of
 from mmmlang.verbs.music import note_name as note_name
@@ -206,6 +208,7 @@ __all__ = [
     "rates",
     "reach",
     "read",
+    "recordings",
     "replace",
     "residuals",
     "reverse",
@@ -219,6 +222,7 @@ __all__ = [
     "sort",
     "source",
     "split",
+    "spot",
     "sqrt",
     "stationary",
     "std",

@@ -116,6 +116,12 @@ class Folder(HasFields):
             members.setdefault(self._class_of(path), []).append(path)
         return {name: Folder(self._root, members[name], self._read) for name in sorted(members)}
 
+    def sequences_with_origins(self) -> Iterator[tuple[Any, str, str | None]]:
+        """Each with its file, and its class if the file is in a subfolder."""
+        for path in self._paths:
+            label = None if path.parent == self._root else self._class_of(path)
+            yield from ((own, str(path), label) for own in self._sequences(path))
+
     def sequence_classes(self) -> list[str]:
         return [self._class_of(path) for path in self._paths for _ in self._sequences(path)]
 

@@ -1,4 +1,4 @@
-"""Takes photos through the stages that come before any learning. No photo is kept."""
+"""Takes examples through the stages that come before any learning. No photo is kept."""
 
 import time
 from collections import Counter
@@ -12,6 +12,7 @@ import numpy as np
 
 from mmmlang.errors import MmmError
 from mmmlang.formats.files import require_files
+from mmmlang.gestures.examples import Example
 from mmmlang.gestures.photos import Photo
 from mmmlang.gestures.signatures import enter_stages
 from mmmlang.gestures.stages.stage import Background, Training, stages, unmasked
@@ -30,7 +31,7 @@ FEATURES = Limit(1_000_000_000, "numbers in the features of a pipeline")
 
 NOBODY = -1  # the owner of a copy that shows only background
 
-_BATCH = 4  # photos in a job
+_PHOTOS_IN_A_JOB, _RECORDINGS_IN_A_JOB = 4, 256
 
 Steps: TypeAlias = tuple[Step, ...]
 
@@ -45,10 +46,15 @@ def front_of(steps: Steps) -> Steps:
     return tuple(takewhile(lambda step: not step.learns, steps))
 
 
+def first_value(example: Example) -> Any:
+    """What the first stage is given."""
+    return unmasked(example.pixels) if isinstance(example, Photo) else example.values
+
+
 def results_of(step: Step, value: Any, training: Training | None = None) -> Iterator[Any]:
     """One result; or none if there is no hand; or in training, perhaps many."""
-    function, _, _, copies = stages[step.name]
-    if copies:
+    function = stages[step.name].function
+    if stages[step.name].copies:
         yield from function(value, training, **dict(step.settings)) if training else [value]
     elif (result := function(value, **dict(step.settings))) is not None:
         yield result
@@ -94,7 +100,7 @@ class _Branch:
 
 
 def _features_in(
-    fronts: Sequence[Steps], seed: int, batch: list[tuple[int, Photo, int]]
+    fronts: Sequence[Steps], seed: int, batch: list[tuple[int, Example, int]]
 ) -> list[tuple[list[Array], list[int], float]]:
     """Takes photos, each with its number and its class's size. Gives a part of each front."""
     root = _Branch()
@@ -102,22 +108,24 @@ def _features_in(
     for route in routes:
         route[-1].rows = []
     for owner, photo, class_size in batch:
-        root.take((unmasked(each.pixels) for each in [photo]), owner, seed, class_size)
+        root.take(map(first_value, [photo]), owner, seed, class_size)
     return [(r[-1].rows or [], r[-1].owners, sum(branch.seconds for branch in r)) for r in routes]
 
 
 def features_of(
-    fronts: Iterable[Steps], photos: Sequence[Photo], codes: Ints | None = None, seed: int = 0
+    fronts: Iterable[Steps], photos: Sequence[Example], codes: Ints | None = None, seed: int = 0
 ) -> dict[Steps, Features]:
     """`codes`, the photos' classes, are given in training only."""
-    for path in filter(None, (photo.path for photo in photos)):
+    for path in filter(None, (photo.path for photo in photos if isinstance(photo, Photo))):
         require_files(Path(path))  # a worker does not know whether this script may use files
     gathered = {front: _Branch() for front in fronts}
     sizes = [0] * len(photos) if codes is None else np.bincount(codes)[codes].tolist()
     numbered = list(zip(range(len(photos)), photos, sizes, strict=True))
-    batches = [numbered[at : at + _BATCH] for at in range(0, len(photos), _BATCH)]
+    are_photos = not photos or isinstance(photos[0], Photo)
+    size = _PHOTOS_IN_A_JOB if are_photos else _RECORDINGS_IN_A_JOB
+    batches = [numbered[at : at + size] for at in range(0, len(photos), size)]
     work = partial(_features_in, list(gathered), seed)
-    with progress("reading photos", len(photos)) as advance:
+    with progress("reading photos" if are_photos else "resampling", len(photos)) as advance:
         results = side_by_side(Work.PYTHON, work, batches)
         for parts, batch in zip(results, batches, strict=True):
             for branch, (rows, owners, seconds) in zip(gathered.values(), parts, strict=True):
@@ -129,7 +137,7 @@ def features_of(
     return {front: _stacked(gathered.pop(front), photos) for front in list(gathered)}
 
 
-def _stacked(branch: _Branch, photos: Sequence[Photo]) -> Features:
+def _stacked(branch: _Branch, photos: Sequence[Example]) -> Features:
     rows, owners = branch.rows or [], branch.owners
     if len(shapes := Counter(row.shape for row in rows)) > 1:
         usual = shapes.most_common(1)[0][0]
@@ -139,6 +147,6 @@ def _stacked(branch: _Branch, photos: Sequence[Photo]) -> Features:
     return Features(np.array(rows, np.float32), np.array(owners, np.int64), branch.seconds)
 
 
-def odd_size(photo: Photo) -> MmmError:
+def odd_size(photo: Example) -> MmmError:
     hint = "begin the pipeline with resize(width, height)"
     return MmmError(f"{photo} differs in size from the other photos", hint=hint)

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from mmmlang.errors import MmmError
+from mmmlang.gestures.channels import channels_in
+from mmmlang.gestures.examples import Example, Examples, examples_of, words_for
+from mmmlang.gestures.examples import own_labels as own_labels
 from mmmlang.gestures.features import (
     NOBODY,
     Features,
@@ -18,9 +21,11 @@ from mmmlang.gestures.features import (
     odd_size,
     results_of,
 )
-from mmmlang.gestures.photos import Photo, Photos, photos_of, warn_of_bgr
+from mmmlang.gestures.photos import Photos, warn_of_bgr
+from mmmlang.gestures.recordings import Recordings
 from mmmlang.gestures.searching import search_in
-from mmmlang.gestures.stages.learning import Lesson, learners
+from mmmlang.gestures.stages.learning import Lesson, in_batches, learners
+from mmmlang.gestures.stages.stage import stages
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.pipeline import PipelineIR, RecogniserIR, Step, steps_of
@@ -66,29 +71,29 @@ class Pipeline(Weighted[PipelineIR]):
     def cannot(self, verb: str) -> MmmError:
         error = super().cannot(verb)
         if verb in ("predict", "evaluate"):
-            error.hint = f"fit it first, and use what fit returns: {self.ir.name} |> fit(photos)"
+            data = "recordings" if self.ir.reads_recordings else "photos"
+            error.hint = f"fit it first, and use what fit returns: {self.ir.name} |> fit({data})"
         return error
 
+    def examples(self, data: Any) -> tuple[Examples, bool]:
+        """Its photos or recordings, and whether the data was a single one."""
+        return examples_of(self.ir, data)
+
     def fitted(self, data: Any, options: PipelineOptions) -> "Recogniser":
-        course = Course([self.ir], photos_of(data)[0], options.labels, options.seed)
+        course = Course([self.ir], self.examples(data)[0], options.labels, options.seed)
         return course.fitted(self.ir)
 
 
-def own_labels(photos: Photos) -> list[str | None]:
-    if None in photos.labels:
-        hint = "put each gesture's photos in a subfolder of its own, or give labels="
-        raise MmmError(f"{photos[photos.labels.index(None)]} has no label", hint=hint)
-    return photos.labels
-
-
 def applied(step: Step, learned: tuple[Any, ...], features: Features) -> Features:
-    """One of the stages from the first that learns onward, on all photos at once."""
+    """One of the stages from the first that learns onward, on all examples at once."""
     began, values = time.perf_counter(), features.values
     if len(values) and step.learns:
         try:
             values = learners[step.name](**dict(step.settings)).apply(learned, values)
         except (ValueError, TypeError, IndexError, AttributeError) as error:
             raise MmmError(f"what {step.name}() learned does not fit its input ({error})") from None
+    elif len(values) and stages[step.name].stacks:
+        values = in_batches(partial(stages[step.name].function, **dict(step.settings)), values)
     elif len(values):
         values = np.array([next(results_of(step, row)) for row in values])
     return Features(values, features.owners, features.seconds + time.perf_counter() - began)
@@ -103,6 +108,7 @@ def _taught(
     if step.learns:
         symbols = dict(steps[-2].settings).get("clusters", 0)
         lesson = Lesson(values, codes[owners], labels, np.random.default_rng(seed), symbols)
+        lesson = lesson._replace(examples=len(codes))
         if (empty := owners == NOBODY).any():
             lesson = lesson._replace(
                 features=values[~empty], codes=lesson.codes[~empty], background=values[empty]
@@ -119,13 +125,16 @@ def _taught(
 
 
 class Course:
-    """Fits pipelines to the same photos. Stages that they begin alike with are run once."""
+    """Fits pipelines to the same examples. Stages that they begin alike with are run once."""
 
     def __init__(
-        self, pipelines: Sequence[PipelineIR], photos: Photos, labels: Any, seed: int | None
+        self, pipelines: Sequence[PipelineIR], photos: Examples, labels: Any, seed: int | None
     ) -> None:
         if not photos:
-            raise MmmError("there are no photos to learn from")
+            raise MmmError(f"there are no {words_for(photos).example}s to learn from")
+        self.channels = channels_in(photos) if isinstance(photos, Recordings) else None
+        if self.channels is not None:
+            photos = examples_of(pipelines[0], photos, self.channels)[0]
         labels = own_labels(photos) if labels is None else labels
         self.labels, self._codes = label_codes(labels, len(photos))
         if len(self.labels) < 2:
@@ -135,7 +144,7 @@ class Course:
         self.features = features_of(fronts, photos, self._codes, self._seed)
         for front in fronts:
             owners = self.features[front].owners
-            self._require_hands(self._codes[owners[owners != NOBODY]])
+            self._require_gestures(self._codes[owners[owners != NOBODY]])
         self._learned: dict[Steps, tuple[Any, ...]] = {}
         self._learn_all([steps_of(pipeline) for pipeline in pipelines])
 
@@ -144,17 +153,18 @@ class Course:
         front = front_of(steps)
         values, owners, _ = self.features[front]
         learned = tuple(self._learned.get(steps[: end + 1], ()) for end in range(len(steps)))
-        if search := search_in(steps, learned):
+        if (search := search_in(steps, learned)) and isinstance(self._photos, Photos):
             learned = search.reviewed(self._photos, self._codes)
         skipped = self._photos.pick(np.setdiff1d(np.arange(len(self._photos)), owners).tolist())
-        ir = RecogniserIR(pipeline, self.labels, values.shape[1:], learned)
+        ir = RecogniserIR(pipeline, self.labels, values.shape[1:], learned, self.channels)
         return Recogniser(ir, skipped, self.features[steps].seconds)
 
-    def _require_hands(self, codes: Ints) -> None:
+    def _require_gestures(self, codes: Ints) -> None:
         for code in np.setdiff1d(self._codes, codes)[:1]:
-            hint = "trace(pipeline, photo) shows the stage that finds nothing"
+            example, gesture, _ = words_for(self._photos)
+            hint = f"trace(pipeline, {example}) shows the stage that finds nothing"
             label = self.labels.values[code]
-            raise MmmError(f"no hand was found in any photo of {label!r}", hint=hint)
+            raise MmmError(f"no {gesture} was found in any {example} of {label!r}", hint=hint)
 
     def _learn_all(self, pipelines: list[Steps]) -> None:
         """In rounds: the stages whose input is ready are run side by side."""
@@ -183,7 +193,7 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
     noun = "a fitted pipeline"
 
     def __init__(
-        self, ir: RecogniserIR, skipped: Photos | None = None, seconds: float | None = None
+        self, ir: RecogniserIR, skipped: Examples | None = None, seconds: float | None = None
     ) -> None:
         super().__init__(ir)
         self.label_alphabet: Alphabet = ir.labels
@@ -200,8 +210,8 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         return Pipeline(self.ir.pipeline)
 
     @property
-    def skipped(self) -> Photos | None:
-        """The training photos in which no hand was found, or none for a model that was loaded."""
+    def skipped(self) -> Examples | None:
+        """The training examples that showed no gesture, or none for a model that was loaded."""
         return self._skipped
 
     @property
@@ -212,21 +222,26 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
     def fitted(self, data: Any, options: PipelineOptions) -> "Recogniser":
         return self.pipeline.fitted(data, options)
 
+    def examples(self, data: Any) -> tuple[Examples, bool]:
+        """Its photos or recordings, and whether the data was a single one."""
+        return examples_of(self.ir.pipeline, data, self.ir.channels)
+
     def own_labels(self, data: Any) -> Any:
-        return own_labels(photos_of(data)[0])
+        return own_labels(self.examples(data)[0])
 
     def class_scores(self, data: Any) -> tuple[Floats, bool]:
-        photos, single = photos_of(data)
+        photos, single = self.examples(data)
         scores = self._scores(photos)
-        warn_of_bgr(photos, scores, self._scores)
+        if isinstance(photos, Photos):
+            warn_of_bgr(photos, scores, self._scores)
         return scores, single
 
-    def _scores(self, photos: Sequence[Photo]) -> Floats:
+    def _scores(self, photos: Sequence[Any]) -> Floats:
         if self._search:
             return self._search.scores(photos)
         return self.continued(photos, features_of([front_of(steps_of(self.ir.pipeline))], photos))
 
-    def continued(self, photos: Sequence[Photo], known: dict[Steps, Features]) -> Array:
+    def continued(self, photos: Sequence[Example], known: dict[Steps, Features]) -> Array:
         """The scores, from the features that are `known` already. It adds the later ones."""
         steps = steps_of(self.ir.pipeline)
         front = front_of(steps)

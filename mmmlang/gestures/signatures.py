@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, get_args, get_origin
 
@@ -19,9 +19,14 @@ from mmmlang.ir.hmm import HmmIR
 from mmmlang.ir.pipeline import STAGES, StageType
 from mmmlang.ir.signature import Check, Parameter, Signature
 from mmmlang.models.classifier import Classifier, ClassifierOptions, classes_of, fit_classes
+from mmmlang.models.kinds import model_of
 from mmmlang.models.model import Untrained
 from mmmlang.runtime.emissions.normal import NormalEmissions
 from mmmlang.values.arguments import check_for, is_number, wrong
+from mmmlang.values.shapes import Several
+
+# A model of one example is too narrow: new examples' log odds may be this much lower.
+_LENIENCE = 0.45
 
 
 @dataclass
@@ -31,6 +36,9 @@ class Classify(Learner):
     `iterations` and `smooth` are as in `fit`. `soften` moves normal covariances that far toward
     the identity, which suits the result of `lda`. A photo gets no label if its best score is
     below the median in training by more than `reject` for each number in its features.
+
+    If an earlier stage made decoys, one more copy learns those. A score is then the log odds
+    against that background for each number, and `reject` is how far the best may fall below 0.
     """
 
     gives = "label"
@@ -56,6 +64,12 @@ class Classify(Learner):
                 templates, classes_of(lesson.labels, lesson.codes, list(scan)), options
             ).ir
             classifiers.append(replace(ir, models=tuple(map(self._softened, ir.models))))
+        if lesson.background is not None:
+            scans = lesson.background.swapaxes(0, 1)
+            own = self.model.options_from(given | {"seed": seed})
+            fitted: list[Any] = [self.model.fitted(Several(scan), own) for scan in scans]
+            lowest = -_LENIENCE * len(lesson.labels) / lesson.examples
+            return (np.array([lowest]), *classifiers, *(self._softened(each.ir) for each in fitted))
         usual = 0.0
         if self.reject is not None:
             sample = lesson.features[lesson.rng.permutation(len(lesson.features))[:500]]
@@ -71,14 +85,20 @@ class Classify(Learner):
         return replace(model, emissions=replace(model.emissions, variances=variances))
 
     def apply(self, learned: tuple[Any, ...], features: Array) -> Array:
-        usual, *classifiers = learned
+        usual, scans = learned[0], features.swapaxes(0, 1)
+        classifiers, backgrounds = learned[1 : 1 + len(scans)], learned[1 + len(scans) :]
         scores = _scores(classifiers, features)
+        for ir, scan in zip(backgrounds, scans, strict=False):
+            scores -= model_of(ir).scores(Several(scan), 0).log_likelihood[:, None]
+        numbers = features[0].size
+        if backgrounds:
+            scores, numbers = scores / numbers, 1
         if self.reject is not None:
-            scores[scores.max(axis=1) < usual[0] - self.reject * features[0].size] = -np.inf
+            scores[scores.max(axis=1) < usual[0] - self.reject * numbers] = -np.inf
         return scores
 
 
-def _scores(classifiers: list[ClassifierIR], features: Array) -> Floats:
+def _scores(classifiers: Sequence[ClassifierIR], features: Array) -> Floats:
     scans = zip(classifiers, features.swapaxes(0, 1), strict=True)
     return np.asarray(sum(Classifier(ir).class_scores(scan)[0] for ir, scan in scans))
 
@@ -123,7 +143,7 @@ def _enter(name: str, function: Callable[..., Any], inputs: int, *rest: Any) -> 
 def enter_stages() -> None:
     for module in pkgutil.iter_modules(stage_files.__path__):
         importlib.import_module(f"{stage_files.__name__}.{module.name}")
-    for name, (function, takes, gives, copies) in stages.items():
+    for name, (function, takes, gives, copies, _) in stages.items():
         _enter(name, function, 1 + copies, lambda _, takes=takes: takes, gives, False)
     for name, make in learners.items():
         gives = vars(make)["gives"]

@@ -1,4 +1,4 @@
-"""Stages from a photo to a label, as declared and as fitted."""
+"""Stages from a photo or a recording to a label, as declared and as fitted."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -47,6 +47,11 @@ class PipelineIR(ModelIR):
     def defaults(self) -> dict[str, Any]:
         return dict(self.parameters)
 
+    @property
+    def reads_recordings(self) -> bool:
+        """Or else photos. The first stage decides."""
+        return bool(self.stages) and self.stages[0].name in READS_RECORDINGS
+
     def varied(self, values: Mapping[str, Any]) -> "PipelineIR":
         for name, value in values.items():
             if name not in self.defaults:
@@ -70,10 +75,28 @@ class PipelineIR(ModelIR):
         return block(f"pipeline {self.name or 'learned'}({listed})", map(written, self.stages))
 
 
+@stored("channels_of_recordings")
+@dataclass(frozen=True, eq=False)
+class ChannelsIR(Node):
+    """What a fitted pipeline knows of the recordings that it learned from."""
+
+    names: tuple[str, ...]  # of the columns that it reads, if they had names
+    kept: tuple[int, ...]  # their places among all the columns of numbers
+    width: int  # how many of those there were
+    lengths: tuple[int, ...] = (2, 2)  # the steps of a short gesture, and of a long one
+
+    def validate(self) -> None:
+        check.require(self.kept and len(self.names) in (0, len(self.kept)), "bad channels")
+        for place in self.kept:
+            check.require_index(place, self.width)
+        short, long = self.lengths
+        check.require(0 < short <= long < 1 << 31, "bad lengths")
+
+
 @stored("recogniser")
 @dataclass(frozen=True, eq=False)
 class RecogniserIR(ModelIR):
-    """A fitted pipeline. Each stage that learns has some arrays, or classifiers, or both."""
+    """A fitted pipeline. Each stage that learns has some arrays, or models, or both."""
 
     scores_sequences = False
     printed_exactly = ("learned",)  # which is not printed at all
@@ -82,6 +105,7 @@ class RecogniserIR(ModelIR):
     labels: Alphabet
     shape: tuple[int, ...]  # of one photo's features, where they reach the first stage that learns
     learned: tuple[tuple[Any, ...], ...]  # by stage
+    channels: ChannelsIR | None = None  # None for photos
 
     @property
     def name(self) -> str | None:  # type: ignore[override]
@@ -91,9 +115,10 @@ class RecogniserIR(ModelIR):
         if not isinstance(other, RecogniserIR) or self.pipeline != other.pipeline:
             return False
         mine, theirs = ([part for each in ir.learned for part in each] for ir in (self, other))
-        return (self.labels, self.shape, len(mine)) == (
+        return (self.labels, self.shape, self.channels, len(mine)) == (
             other.labels,
             other.shape,
+            other.channels,
             len(theirs),
         ) and all(map(np.array_equal, mine, theirs))
 
@@ -102,12 +127,17 @@ class RecogniserIR(ModelIR):
         self.pipeline.validate()
         check.check_alphabet(self.labels)
         check.require(all(type(size) is int and size > 0 for size in self.shape), "a bad shape")
+        check.require((self.channels is None) != self.pipeline.reads_recordings, "no channels")
+        if self.channels is not None:
+            self.channels.validate()
         for step, parts in zip(steps_of(self.pipeline), self.learned, strict=True):
             check.require(bool(parts) == step.learns, "a stage without what it learned")
             for part in parts:
                 if isinstance(part, ClassifierIR):
                     part.validate()
                     check.require(part.labels == self.labels, "a class without a model")
+                elif isinstance(part, ModelIR):
+                    part.validate()
                 else:
                     check.require(
                         part.dtype.kind in "if" and np.isfinite(part).all(), "a bad array"
@@ -132,6 +162,7 @@ class StageType(NamedTuple):
 # The library enters its stages here, and the verbs that make a model for one, as it loads.
 STAGES: dict[str, StageType] = {}
 MODELS: dict[str, Callable[..., Any]] = {}
+READS_RECORDINGS = ("resample",)
 
 
 class Step(NamedTuple):
@@ -152,9 +183,10 @@ class StageError(ArgumentError):
 def steps_of(pipeline: PipelineIR) -> tuple[Step, ...]:
     """Checks each stage's arguments, and that it can follow the one before."""
     steps: list[Step] = []
+    first = "recording" if pipeline.reads_recordings else "image"
     for index, call in enumerate(pipeline.stages):
         try:
-            steps.append(_step(call, pipeline.defaults, steps[-1].gives if steps else "image"))
+            steps.append(_step(call, pipeline.defaults, steps[-1].gives if steps else first))
         except MmmError as error:
             fault = StageError(error.message, hint=error.hint)
             fault.stage, fault.position = index, getattr(error, "position", None)

@@ -15,6 +15,7 @@ from mmmlang.verbs.hidden import posterior as posterior
 from mmmlang.verbs.hidden import trellis as trellis
 from mmmlang.verbs.mixtures import influence as influence
 from mmmlang.verbs.models import update as update
+from mmmlang.verbs.motion import spot as spot
 from mmmlang.verbs.photos import steady as steady
 from mmmlang.verbs.photos import sweep as sweep
 from mmmlang.verbs.photos import trace as trace
@@ -51,6 +52,7 @@ class VerbMethods(HasFields):
     save = save
     score = score
     source = source
+    spot = spot
     stationary = stationary
     steady = steady
     stream = stream

@@ -113,10 +113,11 @@ def _is_folder(path: str | os.PathLike[str]) -> bool:
 
 def as_data(model: Model, data: Any, to_learn: bool = False) -> Any:
     """Text is a sequence of letters, unless it has a slash and names a folder or file."""
-    if not isinstance(data, str | os.PathLike) or isinstance(
-        getattr(model, "ir", None), PipelineIR | RecogniserIR
-    ):
+    if not isinstance(data, str | os.PathLike):
         return data
+    if isinstance(ir := getattr(model, "ir", None), PipelineIR | RecogniserIR):
+        pipeline = ir if isinstance(ir, PipelineIR) else ir.pipeline
+        return read(data) if pipeline.reads_recordings else data
     if isinstance(data, os.PathLike):
         return read(data)
     if len(data) > 4096 or not files_allowed.get() or not re.search(r"\w", data):

@@ -8,6 +8,7 @@ import numpy as np
 from mmmlang.errors import MmmError
 from mmmlang.formats.dates import DateOrder
 from mmmlang.gestures.photos import Photos
+from mmmlang.gestures.recordings import Recordings
 from mmmlang.ir.arrays import Ints
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Fraction, Seed, Texts, items, refuse_others, wrong
@@ -125,8 +126,8 @@ def split(
 
     Several sequences are dealt out at random. One sequence, or one table, is cut in two, since
     shuffling would destroy it. `by` is a list with a label for each item, to split each class
-    alike; or the name of a column, whose groups are then dealt out whole. Photos are split class
-    by class.
+    alike; or the name of a column, whose groups are then dealt out whole. Photos and recordings
+    are split class by class.
 
     Given text in place of a fraction, it cuts a text, or each of several, at that separator.
 
@@ -140,8 +141,8 @@ def split(
         return split_text(data, fraction)
     if isinstance(data := native(data), Mapping):
         data = table_of_columns(data)
-    elif isinstance(data, Photos):
-        by = [label or "" for label in data.labels] if by is None else by
+    elif isinstance(data, Photos | Recordings):
+        by = ["" if label is None else label for label in data.labels] if by is None else by
     elif not isinstance(data, str | list | np.ndarray | Table | Groups | Column | Ragged):
         data = items(data, "data")
     units: list[Ints] | None = None
@@ -192,7 +193,7 @@ def _share(size: int, fraction: float) -> int:
 
 
 def _picked(data: Any, positions: list[int]) -> Any:
-    if isinstance(data, Table | Groups | Photos):
+    if isinstance(data, Table | Groups | Photos | Recordings):
         return data.rows(positions) if isinstance(data, Table) else data.pick(positions)
     if isinstance(data, Ragged):
         return data.take(np.array(positions, np.int64))

@@ -24,6 +24,7 @@ class Lesson(NamedTuple):
     rng: "np.random.Generator"
     symbols: int  # how many there are, if the features are symbols
     background: Array | None = None  # the features of copies that show no gesture
+    examples: int = 1  # how many the features came from, not counting copies
 
 
 learners: dict[str, Callable[..., "Learner"]] = {}
@@ -32,7 +33,7 @@ learners: dict[str, Callable[..., "Learner"]] = {}
 class Learner:
     """A subclass is a stage, named as the class is in lower case. Its fields are its settings."""
 
-    gives: ClassVar[str]
+    gives: ClassVar[str | None]  # None for the kind that it was given
 
     def __init_subclass__(cls) -> None:
         learners[cls.__name__.lower()] = cls
@@ -48,7 +49,7 @@ class Learner:
         raise NotImplementedError
 
 
-def _in_batches(work: Callable[[Array], Array], features: Array) -> Array:
+def in_batches(work: Callable[[Array], Array], features: Array) -> Array:
     return np.concatenate(
         [work(features[at : at + _BATCH]) for at in range(0, len(features), _BATCH)]
     )
@@ -80,7 +81,7 @@ class Quantize(Learner):
             scans = zip(batch.swapaxes(0, 1), learned, strict=True)
             return np.stack([_nearest_centres(scan, centres) for scan, centres in scans], axis=1)
 
-        return _in_batches(nearest, features)
+        return in_batches(nearest, features)
 
 
 def _nearest_centres(scan: Array, centres: Array) -> Ints:
@@ -134,7 +135,7 @@ class Lda(Learner):
         return np.asarray(linalg.eigh(between, within)[1][:, -self.dimensions :], np.float32)
 
     def apply(self, learned: tuple[Any, ...], features: Array) -> Array:
-        return _in_batches(lambda batch: self._joined(batch) @ learned[0], features)
+        return in_batches(lambda batch: self._joined(batch) @ learned[0], features)
 
 
 @dataclass
@@ -168,4 +169,4 @@ class Nearest(Learner):
             nearest = apart == apart.min(axis=1, keepdims=True)
             return np.asarray(near.astype(float) @ votes + 0.5 * (nearest @ (votes > 0)))
 
-        return _in_batches(scores, features.reshape(len(features), -1))
+        return in_batches(scores, features.reshape(len(features), -1))

@@ -1,7 +1,7 @@
 """What a stage is: a typed, documented function in this package, marked with `@stage`.
 
 It takes the previous stage's result and then its settings, whose annotations are their checks.
-It returns its own result, or None if it finds no hand.
+It returns its own result, or None if it finds no hand or no movement.
 """
 
 from collections.abc import Callable
@@ -43,7 +43,7 @@ class Picture(NamedTuple):
     """The kinds `image` and `mask`. The later kinds are plain arrays:
 
     `layer` is height x width; `band` is channels x height x width; `vectors` is scans x steps x
-    numbers; `symbols` is scans x steps.
+    numbers; `symbols` is scans x steps; `recording` and `signal` are steps x channels.
     """
 
     rgb: Array  # height x width x 3, from 0 to 255
@@ -60,7 +60,7 @@ def gray_of(rgb: Array) -> Array:
 
 
 class Training(NamedTuple):
-    """What a stage that makes copies knows about a training photo."""
+    """What a stage that makes copies knows about a training example."""
 
     rng: "np.random.Generator"
     class_size: int
@@ -77,21 +77,23 @@ class Stage(NamedTuple):
     takes: tuple[str, ...]
     gives: str | None
     copies: bool
+    stacks: bool
 
 
 stages: dict[str, Stage] = {}
 
 
 def stage(
-    takes: str, gives: str | None = None, copies: bool = False
+    takes: str, gives: str | None = None, copies: bool = False, stacks: bool = False
 ) -> Callable[[Function], Function]:
     """`takes` lists kinds, and without `gives` the kind stays as it was.
 
     A stage that `copies` runs only in training. It is also given a `Training`, and yields results.
+    One that `stacks` can also take many inputs at once, along a first axis.
     """
 
     def enter(function: Function) -> Function:
-        stages[function.__name__] = Stage(function, tuple(takes.split()), gives, copies)
+        stages[function.__name__] = Stage(function, tuple(takes.split()), gives, copies, stacks)
         return function
 
     return enter
