@@ -104,7 +104,7 @@ class RatesIR(ModelIR):
         options = [f"state={quote(self.state)}", f"time={quote(self.time)}"]
         if self.exact:
             options.append(f"exact={final_list(self.alphabet, self.exact)}")
-        is_written = self.effects[self.factors > 0].any(axis=0)
+        is_written = np.asarray(self.effects[self.factors > 0].any(axis=0))
         terms = [term for at, term in enumerate(self.exponents.terms) if is_written[at]]
         if levels := tuple(own for own in self.levels if own[0] in columns_in(terms)):
             options.append(levels_text(levels))

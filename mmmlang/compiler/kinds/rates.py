@@ -53,7 +53,8 @@ def compile_body(body: Body) -> RatesIR:
         usual,
         _start(rules, names),
         symbols_among(exact[0] if exact else [], [names])[0],
-        *(str(options[name].value) if name in options else name for name in ("state", "time")),
+        state=str(options["state"].value) if "state" in options else "state",
+        time=str(options["time"].value) if "time" in options else "time",
         levels=compile_levels(body, exponents.terms),
         name=body.name,
     )

@@ -42,7 +42,9 @@ class UntrainedRates(Untrained):
         seen[begins, ends] = begins != ends
         if not seen.any():
             raise MmmError(NO_MOVES)
-        sources, targets = np.nonzero(seen.any(axis=1)[:, None] & ~np.eye(size, dtype=np.bool_))
+        sources, targets = np.nonzero(
+            seen.any(axis=1, keepdims=True) & ~np.eye(size, dtype=np.bool_)
+        )
         terms = blank.exponents.terms
         for term, values in zip(terms, intervals.inputs, strict=True):
             if term.value is None and values.min() == values.max():

@@ -96,7 +96,7 @@ class ChainClustering(Clustering[Floats]):
         reached, twice = super().step(once)
         start, middle, end = (np.sqrt(each.models) for each in (parameters, once, twice))
         pace, bend = middle - start, end - 2 * middle + start
-        length = min(np.linalg.norm(pace) / max(np.linalg.norm(bend), 1e-300), _LONGEST_LEAP)
+        length = min(float(np.linalg.norm(pace) / (np.linalg.norm(bend) + 1e-300)), _LONGEST_LEAP)
         if length <= 1:
             return objective, twice
         counts = (start + 2 * length * pace + length**2 * bend) ** 2

@@ -55,10 +55,10 @@ def paths(
     """Up to so many moves from each first state: whose each row is, its state and its time."""
     leaving, bounds = -generator.diagonal(), next_moves(generator).cumsum(axis=1)
     bounds /= bounds[:, -1:]
-    rounds = [(np.arange(len(firsts)), firsts, np.zeros(len(firsts)))]
-    total, pieces = len(firsts), []
-    while moves and (going := leaving[rounds[-1][1]] > 0).any():
-        owners, states, times = (field[going] for field in rounds[-1])
+    now: tuple[Ints, Ints, Floats] = np.arange(len(firsts)), firsts, np.zeros(len(firsts))
+    total, pieces = len(firsts), [now]
+    while moves and (going := leaving[now[1]] > 0).any():
+        owners, states, times = (field[going] for field in now)
         block = min(moves, max(_DRAWS_AT_ONCE // (len(owners) * len(leaving)), 1))
         limits.SAMPLE.check(total := total + len(owners) * block)
         visited = _walked(bounds, states, rng.random((block, len(owners))))
@@ -67,8 +67,8 @@ def paths(
         moments = times + waits.cumsum(axis=0)
         made = rates > 0
         pieces.append((np.broadcast_to(owners, made.shape)[made], visited[1:][made], moments[made]))
-        rounds[1:], moves = [(owners, visited[-1], moments[-1])], moves - block
-    owners, states, times = map(np.concatenate, zip(rounds[0], *pieces, strict=True))
+        now, moves = (owners, visited[-1], moments[-1]), moves - block
+    owners, states, times = map(np.concatenate, zip(*pieces, strict=True))
     order = np.argsort(owners, kind="stable")
     return owners[order], states[order], times[order]
 
