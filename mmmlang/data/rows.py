@@ -14,6 +14,7 @@ from mmmlang.errors import MmmError, counted
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Flags, Floats, Ints
 from mmmlang.ir.hidden.layout import Layout, Series
+from mmmlang.ir.hidden.parameters import COUNT
 from mmmlang.ir.hidden.terms import Term
 from mmmlang.runtime.sequences import Sequences, one_sequence
 from mmmlang.values.arguments import refuse_others
@@ -59,6 +60,7 @@ class RowEncoder(Encoder):
         _look_back(layout, rows)
         if (gap := _missing_input(layout, rows.steps, rows.after_skip(1))) is not None:
             raise _input_needed(gap[1], f"at {rows.place(gap[0])}")
+        _require_within_trials(layout, rows)
         return Encoded(rows, single)
 
     def _names_in(self, sheet: Sheet) -> tuple[str, ...]:
@@ -129,6 +131,16 @@ def _require_support(values: Floats, series: Series, title: str, data: Sequences
         raise MmmError(f"{title} has {found}, which is not {support.phrase}", hint=support.hint)
 
 
+def _require_within_trials(layout: Layout, rows: Sequences) -> None:
+    for series, places in zip(layout.series, layout.places, strict=True):
+        if series.has_ceiling:
+            title, (counts, trials) = series.terms[0].column, rows.steps[:, places[:2]].T
+            _require_support(trials, Series(COUNT), f"column {title!r}", rows)
+            for row in np.flatnonzero(counts > trials)[:1]:
+                found = f"the count {counts[row]:g} at {rows.place(row)}"
+                raise MmmError(f"{found} is more than the {trials[row]:g} trials in {title!r}")
+
+
 def _look_back(layout: Layout, rows: Sequences) -> None:
     steps = rows.steps
     for place, source, lag in layout.lagged:
@@ -195,6 +207,7 @@ def future_of(layout: Layout, inputs: Any, has_past: bool) -> Future:
     is_entered = rows.after_skip(0 if has_past or is_constant else 1)
     if (gap := _missing_input(layout, _as_if_seen(layout, rows.steps), is_entered)) is not None:
         raise _input_needed(gap[1], f"at {rows.place(gap[0])} of inputs")
+    _require_within_trials(layout, rows)
     return Future(rows, {name: sheet.column(name) for name in layout.inputs}, is_constant)
 
 
@@ -222,7 +235,7 @@ def next_row(layout: Layout, inputs: Any, earlier: Floats | None) -> Floats:
 def emitted_values(layout: Layout, rows: Floats) -> list[Array]:
     """By series, what users see of it. `rows` may be a stack of sequences."""
     found = []
-    for (support, _, size, _), places in zip(layout.series, layout.places, strict=True):
+    for (support, _, size, *_), places in zip(layout.series, layout.places, strict=True):
         values = rows[..., places[:size] if size else places[0]]
         if isinstance(support, Alphabet):
             found.append(support.values_of(values.astype(np.int64)))

@@ -1,6 +1,7 @@
 """What the states of a hidden model emit. Each family of numbers is in `runtime/emissions`."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
@@ -148,10 +149,26 @@ class NumberEmissions(Emissions):
     spellings: ClassVar[Mapping[tuple[str, ...], Callable[..., Mapping[str, Any]]]] = {}
 
     @classmethod
+    @functools.cache
     def arguments(cls) -> dict[str, Argument]:
         """By field."""
         found = ((own.name, own.metadata["argument"]) for own in dataclasses.fields(cls))  # type: ignore[arg-type]
         return {field: own._replace(name=own.name or field) for field, own in found}
+
+    @classmethod
+    @functools.cache
+    def learned_fields(cls) -> list[tuple[str, Range]]:
+        return [(field, own.range) for field, own in cls.arguments().items() if own.is_learned]
+
+    @classmethod
+    def mean_field(cls) -> str:
+        """The first that is learned, which has the shape of a step."""
+        return cls.learned_fields()[0][0]
+
+    @classmethod
+    def with_sums(cls) -> "type[NumberEmissions] | None":
+        """The class whose mean may be `Sums`, if this family has one."""
+        return None
 
     @classmethod
     def blank(cls, states: int, rows: Floats, covariance: str | None) -> "NumberEmissions":
@@ -161,12 +178,12 @@ class NumberEmissions(Emissions):
     @property
     def arrays(self) -> dict[str, Any]:
         """By field: an array by state, or sums."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}  # type: ignore[arg-type]
+        return {field: getattr(self, field) for field in self.arguments()}
 
     @property
     def centres(self) -> Floats:
-        """The first field, which has the shape of a step."""
-        first = next(iter(self.arrays.values()))
+        """By state, the mean's field, or if that is sums, their constants."""
+        first = getattr(self, self.mean_field())
         return np.asarray(first.coefficients[:, 0] if isinstance(first, Sums) else first)
 
     @property
@@ -187,6 +204,7 @@ class NumberEmissions(Emissions):
         return {
             field: _columns_of(own) if isinstance(own, Sums) else own
             for field, own in self.arrays.items()
+            if self.arguments()[field].is_learned or not isinstance(own, Sums)
         }
 
     def _learned(self) -> Iterator[tuple[str, Argument, Any]]:
@@ -216,7 +234,7 @@ class NumberEmissions(Emissions):
     def of_states(self, states: Ints) -> Self:
         return type(self)(
             *(
-                Sums(own.terms, own.coefficients[states]) if isinstance(own, Sums) else own[states]
+                own.of_rows(states) if isinstance(own, Sums) else own[states]
                 for own in self.arrays.values()
             )
         )

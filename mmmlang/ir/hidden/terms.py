@@ -1,14 +1,14 @@
 """Sums of literal terms, such as `0.72 + 0.76*rate[-1] - 0.3*(habitat == "wood")`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from mmmlang import limits
 from mmmlang.ir import validation as check
-from mmmlang.ir.arrays import Floats, Node
+from mmmlang.ir.arrays import Floats, Ints, Node
 from mmmlang.ir.source import word_of
 from mmmlang.ir.stored import stored
 from mmmlang.ir.values import quote
@@ -51,6 +51,17 @@ class Sums(Node):
 
     terms: tuple[Term, ...]
     coefficients: Floats  # sums x (the constant, and then one for each term)
+    # By coefficient, how large a change would matter. A fit knows it from the size of the inputs.
+    scales: Floats | None = field(default=None, compare=False)
+
+    def scale_of(self, field: str) -> Floats | None:
+        if field != "coefficients" or self.scales is not None:
+            return self.scales if field == "coefficients" else None
+        # A large constant is the mark of inputs far from 0, whose slopes need as many digits.
+        return np.asarray(np.abs(self.coefficients) / (1 + np.abs(self.coefficients[:, :1])))
+
+    def of_rows(self, rows: Ints) -> "Sums":
+        return replace(self, coefficients=self.coefficients[rows])
 
     def __len__(self) -> int:
         return len(self.coefficients)
@@ -59,6 +70,9 @@ class Sums(Node):
         check.require_array(self.coefficients, np.float64, 2)
         check.require(self.coefficients.shape == (count, 1 + len(self.terms)), "uneven arrays")
         check.require(np.isfinite(self.coefficients).all(), "a bad number")
+        check.require(
+            self.scales is None or self.scales.shape == (1 + len(self.terms),), "bad scales"
+        )
         check.require(len(set(self.terms)) == len(self.terms), "a term twice")
         for term in self.terms:
             term.validate()

@@ -9,13 +9,14 @@ from mmmlang.data.rows import RowEncoder
 from mmmlang.data.symbols import encode, learn_alphabet, no_data, occurring, tokens_of
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.alphabet import Alphabet
+from mmmlang.ir.hidden.layout import Series
 from mmmlang.ir.hidden.parameters import COUNT, names_of
 from mmmlang.ir.hmm import Emissions, HmmIR, numbered_states
-from mmmlang.models.hmm.blanks import any_symbol, blank_emissions
+from mmmlang.models.hmm.blanks import any_symbol, blank_emissions, blank_numbers
 from mmmlang.models.hmm.from_arrays import ir_from_arrays
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.moves import blank_transitions
-from mmmlang.models.hmm.plans import Plan, plan_for
+from mmmlang.models.hmm.plans import Plan, Wish, plan_for
 from mmmlang.models.hmm.settings import Settings
 from mmmlang.models.hmm.training import (
     Blank,
@@ -73,7 +74,9 @@ class UntrainedHmm(Untrained):
         else:
             shards = with_states(RowEncoder(plan.layout).shards(data), options, states)
             scored_steps(plan.layout, shards, 0)
-            blank = blank_emissions(plan, len(states), shards.sample.data.steps)
+            blank = blank_emissions(
+                plan, len(states), shards.sample.data.steps, self._settings.covariance
+            )
             columns = () if plan.layout.has_channels else plan.layout.names
         return self.fitted_to_shards(states, shards, blank, options, columns)
 
@@ -137,4 +140,7 @@ class UntrainedHmm(Untrained):
         if not steps.observed(0):
             raise no_data(0)
         sample = steps.sample.data.steps if numbers.size else steps.sample.data.steps[:, 0]
-        return steps, kind.blank(len(states), sample, self._settings.covariance), numbers.columns
+        components = self._settings.for_channel("", kind.name).get("components", 1)
+        wish = Wish(kind.name, Series(kind.support), components=components)
+        blank = blank_numbers(wish, len(states), sample, self._settings.covariance)
+        return steps, blank, numbers.columns

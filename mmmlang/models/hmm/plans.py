@@ -16,11 +16,14 @@ from mmmlang.data.symbols import alphabet_for, learn_alphabet, occurring, tokens
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.hidden.layout import Layout, Series
-from mmmlang.ir.hidden.terms import Levels
+from mmmlang.ir.hidden.parameters import REAL
+from mmmlang.ir.hidden.terms import Levels, Term
 from mmmlang.ir.values import Value
 from mmmlang.models.hmm.settings import Settings
 from mmmlang.runtime.emissions import emission_kinds
 from mmmlang.runtime.emissions.channels import some_symbols
+from mmmlang.runtime.emissions.distributions.counts import Binomial, up_to
+from mmmlang.runtime.emissions.zeros import may_have_zeros, with_zero
 from mmmlang.values.arguments import refuse_others
 
 
@@ -29,6 +32,10 @@ class Wish(NamedTuple):
 
     emit: str
     series: Series
+    mean_terms: tuple[Term, ...] = ()
+    components: int = 1
+    has_zeros: bool = False
+    trials: float | str | None = None
 
 
 class Plan(NamedTuple):
@@ -46,7 +53,7 @@ class _Survey:
         self.symbols: dict[str, dict[Value, None]] = defaultdict(dict)
         self.texts: dict[str, set[str]] = defaultdict(set)
         self.with_zeros: set[str] = set()
-        self.highest: dict[str, float] = defaultdict(float)
+        self.highest: dict[str, float] = {}  # of each column that has any number
 
     def look_at(self, batch: Any) -> None:
         settings, sheet = self._settings, sheet_of(batch)
@@ -66,7 +73,8 @@ class _Survey:
                 numbers = sheet.numbers(
                     name, "name a family for each column that is emitted: emit={...}"
                 )
-            self.highest[name] = np.fmax.reduce(numbers, None, initial=self.highest[name])
+            if not np.isnan(numbers).all():
+                self.highest[name] = max(np.nanmax(numbers), self.highest.get(name, 0.0))
             if (numbers == 0).any():
                 self.with_zeros.add(name)
         if sheet is not None:
@@ -94,7 +102,10 @@ def plan_for(settings: Settings, data: Any, symbols: Any) -> Plan:
         pass
     levels, names = learn_levels(survey.texts), tuple(survey.emit)
     move_terms = terms_for(settings.moves.inputs or (), levels)
-    has_channels = isinstance(settings.emit, Mapping) or len(names) > 1
+    is_vector = len(names) > 1 or settings.covariance is not None
+    is_vector &= set(survey.emit.values()) == {"normal"} and settings.may_be_vectors
+    has_channels = isinstance(settings.emit, Mapping) or (len(names) > 1 and not is_vector)
+    settings.check_channels(survey.emit)
     if has_channels or not survey.symbols:
         refuse_others({"symbols": symbols}, (), "a model that has channels or emits numbers")
     if has_channels:
@@ -107,6 +118,8 @@ def plan_for(settings: Settings, data: Any, symbols: Any) -> Plan:
         else _wish(settings, survey, name, levels)
         for name, emit in survey.emit.items()
     )
+    if is_vector:
+        wishes = (wishes[0]._replace(series=Series(REAL, size=len(names))),)
     series = tuple(wish.series for wish in wishes)
     has_terms = bool(move_terms) or any(each.terms for each in series)
     names = names if has_channels or (has_terms and names != ("",)) else ()
@@ -114,8 +127,24 @@ def plan_for(settings: Settings, data: Any, symbols: Any) -> Plan:
 
 
 def _wish(settings: Settings, survey: _Survey, name: str, levels: Levels) -> Wish:
-    kind = emission_kinds()[survey.emit[name]]
-    return Wish(kind.name, Series(kind.support, kind.reads, 0, kind.needs_history))
+    kind, own = emission_kinds()[survey.emit[name]], settings.for_channel(name, survey.emit[name])
+    if name not in survey.highest:
+        raise MmmError(
+            f"column {name!r} has no values" if name else "there is no data to learn from"
+        )
+    lags = tuple(Term(lag=lag) for lag in range(1, own.get("lags", 0) + 1))
+    mean_terms, support = lags + terms_for(own.get("regress", ()), levels), kind.support
+    ceiling: tuple[Term, ...] = ()
+    if has_zeros := name in survey.with_zeros and may_have_zeros(support):
+        support = with_zero(support)
+    trials = own.get("trials", max(survey.highest[name], 1)) if kind is Binomial else None
+    if isinstance(trials, str):
+        ceiling = (Term(trials),)
+    elif trials is not None:
+        support = up_to(trials) if "trials" in own else support
+    terms = (*kind.reads, *ceiling, *mean_terms)
+    series = Series(support, terms, 0, kind.needs_history, bool(ceiling))
+    return Wish(kind.name, series, mean_terms, own.get("components", 1), has_zeros, trials)
 
 
 def _channel_alphabets(

@@ -22,4 +22,6 @@ def _below(kind: type[NumberEmissions]) -> Iterator[type[NumberEmissions]]:
 
 def emission_kinds() -> dict[str, type[NumberEmissions]]:
     _import_all()
-    return {kind.name: kind for kind in _below(NumberEmissions) if "name" in vars(kind)}
+    # One that is stored under another name serves a family only when its mean is a sum.
+    kinds = (kind for kind in _below(NumberEmissions) if "stored_as" not in vars(kind))
+    return {kind.name: kind for kind in kinds if "name" in vars(kind)}

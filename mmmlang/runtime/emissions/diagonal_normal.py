@@ -36,6 +36,19 @@ def variance_floor(steps: Floats) -> Floats:
     return _FLOOR * mean_and_variance(steps)[1]
 
 
+def standardised(steps: Floats) -> Floats:
+    """Each column with mean 0 and variance 1. A missing number becomes 0."""
+    mean, variance = mean_and_variance(steps)
+    return np.asarray(np.nan_to_num((steps - mean) / np.sqrt(variance)))
+
+
+def least_variance(steps: Floats) -> Floats:
+    """One outlier, or states far apart, inflate the variance but not the usual gap."""
+    floor = variance_floor(steps)
+    gaps = np.maximum(_FLOOR * usual_gaps(steps) ** 2, 1e-289)
+    return np.asarray(np.fmin(floor, np.maximum(gaps, floor * 1e-15)))
+
+
 def ready(steps: Floats) -> Floats:
     """The one type of array that the kernels are compiled for."""
     return steps if steps.flags.carray else np.array(steps, order="C")
@@ -111,6 +124,8 @@ class Normal(ByStep, Family):
     def suited(self, restraint: Restraint, steps: Array) -> Restraint:
         resolution = resolution_of(steps)
         floor = np.maximum(self.least_variance(steps), resolution.least_variance)
+        if restraint.shared or restraint.fixed:
+            restraint = restraint.in_own_names(self.ir.parameters())
         return restraint._replace(floor=floor, resolution=resolution)
 
     def for_intervals(self, steps: Array) -> Emitter:
@@ -180,15 +195,25 @@ class DiagonalNormal(Normal):
         divisor = np.where(seen, weight, 1.0)
         move = first / divisor
         variances = second / divisor - move**2
+        if "mean" in restraint.fixed or "mean" in restraint.shared:
+            precision = np.maximum((weight / self._variances).sum(axis=1, keepdims=True), 1e-290)
+            common = (first / self._variances).sum(axis=1, keepdims=True) / precision
+            own, move = move, np.broadcast_to(common * ("mean" not in restraint.fixed), move.shape)
+            variances += (own - move) ** 2
         pooled = (weight * variances).sum(axis=1, keepdims=True) / np.maximum(
             weight.sum(axis=1, keepdims=True), 1e-290
         )
         variances += restraint.shrink * (pooled - variances)
+        has_variance = seen & ("variance" not in restraint.fixed)
+        if "variance" in restraint.shared:
+            variances[:], has_variance = pooled, has_variance.any(axis=1, keepdims=True)
         least = np.reshape(restraint.floor, (-1, 1))
         # A floor above the old variance would let the likelihood fall.
         floor, collapsed = np.minimum(least, self._variances), None
-        means = np.where(seen, self._means + move, self._means)
-        if (resolution := restraint.resolution) and (low := seen & (variances < least)).any():
+        means = np.where(seen | ("mean" in restraint.shared), self._means + move, self._means)
+        if (resolution := restraint.resolution) and (
+            low := has_variance & (variances < least)
+        ).any():
             floor = np.maximum(floor, resolution.least_variance[:, None])
             # A column that never varies is the same to every state, and so misleads none.
             apart = np.ptp(
@@ -197,7 +222,7 @@ class DiagonalNormal(Normal):
             varies = apart**2 + pooled[:, 0] > least[:, 0] / 100
             at_fault = low.any(axis=1) & varies & ~resolution.may_be_narrow
             collapsed = int(at_fault.argmax()) if at_fault.any() and seen.shape[1] > 1 else None
-        variances = np.where(seen, np.maximum(variances, floor), self._variances)
+        variances = np.where(has_variance, np.maximum(variances, floor), self._variances)
         shape = self.ir.means.shape
         family = DiagonalNormal(
             type(self.ir)(*(a.T.reshape(shape).copy() for a in (means, variances)))
@@ -206,10 +231,7 @@ class DiagonalNormal(Normal):
         return family
 
     def least_variance(self, steps: Array) -> Floats:
-        """One outlier, or states far apart, inflate the variance but not the usual gap."""
-        floor = variance_floor(steps)
-        gaps = np.maximum(_FLOOR * usual_gaps(steps) ** 2, 1e-289)
-        return np.asarray(np.fmin(floor, np.maximum(gaps, floor * 1e-15)))
+        return least_variance(steps)
 
     def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
         means = self.ir.means[states]

@@ -86,6 +86,7 @@ class Adapted(Family):
 
     def __init__(self, ir: Emission) -> None:
         self.ir, self.states, self.is_numerical = ir, len(ir.centres), ir.is_numerical
+        self.has_structure = bool(ir.reads)
 
     def shown(self, steps: Array, posteriors: Floats) -> tuple[Observed, Floats]:
         rows = _scored(steps, self.ir.needs_history)
@@ -153,7 +154,7 @@ class Adapted(Family):
             return np.asarray(self.ir.cumulative(observed_in(steps)))
 
     def forecast(self, states: Floats, step: Floats | None = None) -> Any:
-        return forecast_of(self, states, np.full(1, np.nan) if step is None else step)
+        return forecast_of(self, states, step)
 
 
 class _Sums(NamedTuple):
@@ -164,8 +165,9 @@ class _Sums(NamedTuple):
         return _Sums(self.weight + other.weight, self.own + other.own)
 
 
-def forecast_of(family: Family, states: Floats, step: Floats) -> dict[Any, float]:
+def forecast_of(family: Family, states: Floats, step: Floats | None) -> dict[Any, float]:
     """The chance of each count that is at all likely, or else a mean and a variance."""
+    step = np.full(1, np.nan) if step is None else step
     support, used = family.ir.series[0].support, states > 0
     means, variances = (own[0, used] for own in family.moments(step[None]))
     if support.is_whole:

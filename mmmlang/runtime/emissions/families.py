@@ -35,6 +35,11 @@ class Family(Emitter):
     collapsing = "variance"  # the parameter that it would help to share then
     is_symbolic = False
     is_numerical = False  # whether `estimated` takes a step that may overshoot
+    has_structure = False  # whether states may differ in more than where their values lie
+
+    def take_flags_of(self, inner: "Family") -> None:
+        self.collapsed, self.collapsing = inner.collapsed, inner.collapsing
+        self.is_numerical, self.has_structure = inner.is_numerical, inner.has_structure
 
     def estimated(self, statistics: Any, restraint: Restraint) -> "Family":
         """The best fit to `statistics`. A state with no evidence stays as it is."""
@@ -154,11 +159,8 @@ class Symbols(Family):
         return replace(self.ir, rules=self.ir.rules.reweighted(self.shares))  # type: ignore[no-any-return]
 
     def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
-        rules, ends = self.ir.rules, np.cumsum(self.shares)
-        entries = ends.searchsorted(states + rng.random(len(states)), side="right")
-        return np.asarray(
-            rules.targets[entries.clip(rules.starts[states], rules.starts[states + 1] - 1)]
-        )
+        rules = self.ir.rules
+        return np.asarray(rules.targets[drawn_entries(self.shares, rules.starts, states, rng)])
 
     def forecast(self, states: Floats, step: Floats | None = None) -> Floats:
         return np.asarray(states @ self.matrix)
@@ -166,6 +168,12 @@ class Symbols(Family):
 
 def family_of(emissions: Emissions) -> Family:
     return Symbols(emissions) if isinstance(emissions, SymbolEmissions) else emissions.family()
+
+
+def drawn_entries(shares: Floats, starts: Ints, rows: Ints, rng: np.random.Generator) -> Ints:
+    """One entry of each of `rows`. Row i has `shares[starts[i]:starts[i + 1]]`, which add to 1."""
+    entries = np.cumsum(shares).searchsorted(rows + rng.random(len(rows)), side="right")
+    return np.asarray(entries.clip(starts[rows], starts[rows + 1] - 1))
 
 
 class Parts(tuple[Any, ...]):

@@ -87,6 +87,12 @@ def _flat_column(
     return int(columns[np.abs(varying @ axes[sizes[:, 0].argmin(), :, 0]).argmax()])
 
 
+def _common_move(moves: Floats, weights: Floats, covariances: Floats) -> Floats:
+    """For a mean that all states share: their own moves, averaged by how sure each state is."""
+    precisions = weights[:, None, None] * np.linalg.inv(covariances)
+    return np.linalg.solve(precisions.sum(axis=0), np.einsum("sij,sj->i", precisions, moves))
+
+
 class FullNormal(Normal):
     def __init__(self, ir: Any) -> None:
         self.ir = ir
@@ -159,7 +165,14 @@ class FullNormal(Normal):
             moments = statistics[seen] / weight[:, None, None]
             move = moments[:, -1, :-1]
             spread = moments[:, :-1, :-1] - move[:, :, None] * move[:, None, :]
-            spread += restraint.shrink * (np.average(spread, axis=0, weights=weight) - spread)
+            if "mean" in restraint.fixed or "mean" in restraint.shared:
+                common = _common_move(move, weight, variances[seen]) * (
+                    "mean" not in restraint.fixed
+                )
+                spread += (move - common)[:, :, None] * (move - common)[:, None, :]
+                means, move = means + common, move * 0
+            shrink = 1.0 if "variance" in restraint.shared else restraint.shrink
+            spread += shrink * (np.average(spread, axis=0, weights=weight) - spread)
             # The floor holds in every direction, and never rises above the old covariance.
             unit = np.sqrt(np.outer(restraint.floor, restraint.floor))
             sizes, axes = np.linalg.eigh(spread / unit)
@@ -174,6 +187,10 @@ class FullNormal(Normal):
                     (axes[low] * np.maximum(sizes[low], least)[:, None]) @ axes[low].mT * unit
                 )
             variances[seen] = (spread + spread.mT) / 2
+            if "variance" in restraint.shared:
+                variances[:] = variances[seen][0]
+        if "variance" in restraint.fixed:
+            variances, collapsed = self.ir.variances, None
         family = FullNormal(type(self.ir)(means, variances))
         family.collapsed = collapsed
         return family

@@ -64,6 +64,7 @@ class Joined(_Summed, Family):
         self.ir = ir
         self.is_symbolic = all(part.is_symbolic for part in parts)
         self.is_numerical = any(part.is_numerical for part in parts)
+        self.has_structure = len(parts) > 1 or parts[0].has_structure
         for part, places in zip(parts, layout.places, strict=True):
             if part.collapsed is not None:
                 self.collapsed, self.collapsing = int(places[part.collapsed]), part.collapsing

@@ -12,6 +12,7 @@ from mmmlang.ir.arrays import Floats
 from mmmlang.ir.hidden.emissions import NumberEmissions, parameter
 from mmmlang.ir.hidden.parameters import POSITIVE, REAL, Parameter, by_state
 from mmmlang.runtime.emissions.diagonal_normal import DiagonalNormal, mean_and_variance
+from mmmlang.runtime.emissions.distributions.measurements import NormalRegression
 from mmmlang.runtime.emissions.families import Family
 from mmmlang.runtime.emissions.full_normal import FullNormal
 
@@ -64,6 +65,7 @@ class NormalEmissions(NumberEmissions):
             return super().parameters()
         row, column = np.triu_indices(self.means.shape[1], 1)
         mean, variance = replace(self, variances=self.variances.diagonal(0, 1, 2)).parameters()
+        variance = variance._replace(aliases=(*variance.aliases, "covariance"))
         between = by_state("covariance", self.variances[:, row, column], REAL, ("variance", "sd"))
         pairs = [f"{a + 1} and {b + 1}" for a, b in zip(row, column, strict=True)]
         return [mean, variance, between._replace(details=pairs * len(self.means))][
@@ -88,6 +90,10 @@ class NormalEmissions(NumberEmissions):
         spread = np.diag(variance) if covariance == "full" else variance
         one = (mean[0], variance[0]) if rows.ndim == 1 else (mean, spread)
         return cls(*(np.array([each] * states) for each in one))
+
+    @classmethod
+    def with_sums(cls) -> type[NumberEmissions]:
+        return NormalRegression
 
     def family(self) -> Family:
         return FullNormal(self) if self.variances.ndim == 3 else DiagonalNormal(self)

@@ -11,6 +11,7 @@ from mmmlang.ir.arrays import Array, Floats, Ints, log_of
 from mmmlang.ir.hidden.emissions import NumberEmissions, parameter
 from mmmlang.ir.hidden.parameters import COUNT, NOT_NEGATIVE
 from mmmlang.ir.rules import NOTHING
+from mmmlang.runtime.emissions.distributions.counts import PoissonRegression
 from mmmlang.runtime.emissions.emitter import Evidence
 from mmmlang.runtime.emissions.families import Family
 from mmmlang.runtime.emissions.restraint import LIGHT_COUNT, Restraint
@@ -33,6 +34,10 @@ class PoissonEmissions(NumberEmissions):
     @classmethod
     def blank(cls, states: int, rows: Floats, covariance: str | None) -> NumberEmissions:
         return cls(np.ones(states))
+
+    @classmethod
+    def with_sums(cls) -> type[NumberEmissions]:
+        return PoissonRegression
 
     def family(self) -> Family:
         return Poisson(self)
@@ -68,7 +73,11 @@ class Poisson(Family):
         return np.asarray(np.vstack([~np.isnan(steps.T), np.nan_to_num(steps.T)]) @ posteriors)
 
     def estimated(self, statistics: Floats, restraint: Restraint) -> Family:
+        if "rate" in restraint.fixed:
+            return self
         weight, total = statistics[:, : len(self.ir.rates)]
+        if "rate" in restraint.shared:
+            weight, total = (np.full(len(own), own.mean()) for own in (weight, total))
         if restraint.light:  # a gamma prior, so that a run of zeros does not rule out a 1
             seen = weight > 1e-290
             weight, total = (weight + LIGHT_COUNT / restraint.largest) * seen, total + LIGHT_COUNT
@@ -79,6 +88,7 @@ class Poisson(Family):
         )
 
     def suited(self, restraint: Restraint, steps: Array) -> Restraint:
+        restraint = restraint.in_own_names(self.ir.parameters())
         return restraint._replace(largest=float(np.fmax.reduce(steps, axis=None, initial=1)))
 
     def log_prior(self, restraint: Restraint) -> float:

@@ -1,10 +1,12 @@
 """What keeps a fit's estimates away from the extremes, and which of them may move."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mmmlang.ir.arrays import Floats
+from mmmlang.ir.hidden.parameters import Parameter
 from mmmlang.ir.rules import Rules
 from mmmlang.runtime.emissions.resolution import Resolution
 
@@ -25,12 +27,21 @@ class Restraint(NamedTuple):
     shared: frozenset[str] = frozenset()  # names of parameters
     fixed: frozenset[str] = frozenset()  # the same, and "start", "transitions" and "emissions"
     stride: float = 1.0  # how much of a numerical step to take; less, if the whole one fell
+    modes: tuple[int, ...] = ()  # for scoring: whether each parameter is shared or fixed
     parts: tuple["Restraint", ...] = ()  # for the emissions inside these
 
     def added(self, rules: Rules) -> Floats:
         """By rule, the count that each of its weights gains."""
         sizes = rules.starts[1:] - rules.starts[:-1]
         return LIGHT_COUNT / sizes if self.light else np.full(len(sizes), float(self.smooth))
+
+    def in_own_names(self, parameters: Sequence[Parameter]) -> "Restraint":
+        """With any of these that is shared or fixed listed by its own name too, not an alias."""
+        shared, fixed = (
+            names | {each.name for each in parameters if each.is_among(names)}
+            for names in (self.shared, self.fixed)
+        )
+        return self._replace(shared=shared, fixed=fixed)
 
     def of_part(self, part: int) -> "Restraint":
         return self.parts[part]._replace(smooth=self.smooth, light=self.light, stride=self.stride)

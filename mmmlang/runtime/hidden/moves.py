@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, offsets_of
+from mmmlang.runtime.emissions.diagonal_normal import standardised
 from mmmlang.runtime.emissions.families import Symbols
 from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.padding import padded_states
 from mmmlang.runtime.hidden.baum_welch import Estimate
-from mmmlang.runtime.hidden.starts import MOST_STEPS, standardised
+from mmmlang.runtime.hidden.starts import MOST_STEPS
 from mmmlang.runtime.sequences import Sequences
 
 _MOST_MOVES = 24

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmmlang.ir.arrays import Flags, Floats, Ints, owners_of
 from mmmlang.ir.hmm import Emissions
-from mmmlang.runtime.emissions.diagonal_normal import mean_and_variance
+from mmmlang.runtime.emissions.diagonal_normal import standardised
 from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.padding import padded_states
 from mmmlang.runtime.hidden.baum_welch import Estimate
@@ -47,6 +47,8 @@ def starting_estimates(
             assigned = np.minimum(np.searchsorted(cuts, progress), states - 1)
         elif symbolic:
             assigned = _by_symbol(landmarks, rows, states, attempt, rng)
+        elif blank.family.has_structure and attempt % 2:
+            assigned = _by_one_landmark(landmarks, states, attempt // 2, rng)
         else:
             assigned = _by_position(landmarks, states, attempt, rng)
         if known is not None:
@@ -91,14 +93,15 @@ def _by_symbol(
     return np.asarray(rng.permutation(max(states, len(counts)))[steps + 1] % states)
 
 
-def standardised(steps: Floats) -> Floats:
-    """Each column with mean 0 and variance 1. A missing number becomes 0."""
-    mean, variance = mean_and_variance(steps)
-    return np.asarray(np.nan_to_num((steps - mean) / np.sqrt(variance)))
-
-
 def _equal_slices(values: Floats, states: int) -> Ints:
     return np.asarray(np.argsort(np.argsort(values, kind="stable")) * states // len(values))
+
+
+def _by_one_landmark(landmarks: Floats, states: int, turn: int, rng: np.random.Generator) -> Ints:
+    """Slices along each column in turn, from the last, averaged over the steps around."""
+    column = standardised(landmarks)[:, -1 - turn % landmarks.shape[1]]
+    reach = int(rng.integers(1, 8))
+    return _equal_slices(np.convolve(column, np.ones(2 * reach + 1))[reach:-reach], states)
 
 
 def _by_position(steps: Floats, states: int, attempt: int, rng: np.random.Generator) -> Ints:
