@@ -17,7 +17,7 @@ from benchmarks.harness import figure, heading, row, seconds
 
 SENTENCES = 100
 PEER_SECONDS = 30  # markovify is stopped after this long, and its time scaled by what it found
-WORDS = ["violin", "oysters", "lighthouse"]
+WORDS = ["violin", "olympic", "concert"]
 
 
 def timed(job: Callable[[], object]) -> float:

@@ -27,6 +27,7 @@ from mmmlang.values.operators import native
 _FEW_PINS = 4  # up to this many are told apart when constraints conflict
 _MOST_GROUPS = 200  # tried in turn, smallest first. Past that, members are dropped one by one
 _SMALLER = "use a smaller n, a lower order or fewer constraints"
+_NO_CEILING = "use fewer beats, a lower order, or an n so large that it is never reached"
 _SHAPES = 'a constraint such as contains("a:b"), a list of them, or a record of them by part'
 
 
@@ -98,14 +99,14 @@ class Question:
         return demands
 
     def chance(self) -> float:
-        with _smaller_hinted():
+        with _smaller_hinted(self._whole.sets_length):
             return min(1.0, math.exp(solving.log_chance(self._whole)))
 
     def sample(self, request: Request) -> Any:
         request.check_size(
             1 if self._source.stop != NOTHING or self._whole.sets_length else request.n
         )
-        with _smaller_hinted():
+        with _smaller_hinted(self._whole.sets_length):
             found = solving.draws(self._whole, request.draws, request.rng)
         return self._shown(found, request)
 
@@ -114,7 +115,7 @@ class Question:
         if not self._has_one_start:
             hint = "each way to fill the gap would be ranked apart; give a history without one"
             raise MmmError("likeliest() cannot follow recent missing observations", hint=hint)
-        with _smaller_hinted():
+        with _smaller_hinted(self._whole.sets_length):
             found = solving.likeliest(self._whole, request.draws)
         return self._shown(found, request), [each.log for each in found or ()]
 
@@ -182,8 +183,8 @@ def _under(process: Constrained, demands: Sequence[_Demand]) -> Constrained:
 
 
 @contextmanager
-def _smaller_hinted() -> Iterator[None]:
+def _smaller_hinted(is_ceiling: bool = False) -> Iterator[None]:
     try:
         yield
     except TooLarge as large:
-        raise large.limit.error(_SMALLER) from None
+        raise large.limit.error(_NO_CEILING if is_ceiling else _SMALLER) from None

@@ -109,8 +109,12 @@ def random_demands(rng, symbols, n):
 
 
 def check(model, n, expected, text="".join, **options):
+    assert model.chance(n, **options) == pytest.approx(sum(expected.values()), rel=1e-9)
+    check_draws(model, n, expected, text, **options)
+
+
+def check_draws(model, n, expected, text="".join, **options):
     total = sum(expected.values())
-    assert model.chance(n, **options) == pytest.approx(total, rel=1e-9)
     if not expected:
         for verb in (model.sample, model.likeliest):
             with pytest.raises(mmm.MmmError, match="impossible"):
@@ -260,11 +264,16 @@ def test_checks_that_are_built_in_give_the_same(all_at_once, seed):
         for text, chance in every_sample(lambda path: model.next(list(path)), 5).items()
         if not any(text[i : i + 3] in corpus for i in range(3))
     }
+    where = mmm.original(corpus, 2)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(solving, "_TRIES", 1)
         patch.setattr(solving, "_WORST_ODDS", 1)
-        patch.setattr(original, "_FEW_STEPS", math.inf if all_at_once else 0)
-        check(model, 5, expected, where=mmm.original(corpus, 2))
+        assert model.chance(5, where=where) == pytest.approx(sum(expected.values()))
+        if not all_at_once:
+            patch.setattr(original, "RUN_STEPS", original.RUN_STEPS._replace(most=0))
+            with pytest.raises(mmm.MmmError, match="distinct runs"):
+                model.chance(5, where=where)
+        check_draws(model, 5, expected, where=where)
 
 
 def test_the_one_original_sequence_is_found_however_unlikely():
@@ -363,3 +372,29 @@ def test_no_steps_no_draws_and_seeds(source):
     assert len(model.sample(0, where=where)) == len(model.sample(4, where=where, count=0)) == 0
     assert model.chance(7) == 1
     assert repr(model.sample(9, where=where, seed=3)) == repr(model.sample(9, where=where, seed=3))
+
+
+def runs_of(sequences, length):
+    return {tuple(s[i : i + length]) for s in sequences for i in range(len(s) - length + 1)}
+
+
+def test_sentences_with_a_rare_word(shared_data):
+    lines = (shared_data / "text" / "ptb.train.txt").read_text().splitlines()
+    corpus = [line.split() for line in lines[:8000]] + [x.split() for x in lines if " violin " in x]
+    where = [mmm.matches("*{8,20}"), mmm.contains("violin"), mmm.original(corpus, longest=6)]
+    drawn = mmm.chain(2, end="</s>").fit(corpus).sample(21, where=where, count=100, seed=1)
+    assert all(8 <= len(each) <= 20 and "violin" in each for each in drawn)
+    assert not runs_of(drawn, 7) & runs_of(corpus, 7)
+    assert runs_of(drawn, 3) <= runs_of(corpus, 3)
+
+
+@pytest.mark.parametrize("order", [2, 4])
+def test_sixteen_bars(shared_data, order):
+    voices = [mmm.read(path)[0] for path in sorted((shared_data / "tunes/melody").glob("jigs*"))]
+    corpus = [list(zip(each.pitch, each.duration, strict=True)) for each in voices]
+    model, where = mmm.chain(order).fit(corpus), [mmm.fills(48, 3), mmm.original(corpus, 8)]
+    tonic = [value for value in model.symbols if value[0] == "d5"]
+    tune = model.sample(300, where=where, pin={-1: tonic}, seed=1)
+    times = np.cumsum([beats for _, beats in tune]).round(6)
+    assert times[-1] == 48 and set(range(3, 48, 3)) <= set(times) and tune[-1][0] == "d5"
+    assert not runs_of([tune], 9) & runs_of(corpus, 9)

@@ -44,9 +44,9 @@ class StateTable:
     def numbered(self, rows: Ints) -> Ints:
         distinct, which, _ = distinct_rows(rows.astype(np.int32, copy=False))
         numbers, known = self._numbers, len(self._numbers)
-        found = np.array(
-            [numbers.setdefault(row.tobytes(), len(numbers)) for row in distinct], np.int32
-        )
+        packed, width = distinct.tobytes(), distinct.shape[1] * distinct.itemsize
+        keys = (packed[i * width : (i + 1) * width] for i in range(len(distinct)))
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
         if len(numbers) > limits.CONTEXTS.most:
             raise TooLarge(limits.CONTEXTS)
         self.rows.add(distinct[found >= known])

@@ -17,7 +17,8 @@ from mmmlang.runtime.process.process import Moves, Process, Step, TooLarge
 from mmmlang.runtime.process.search import explore
 from mmmlang.runtime.sequences import Sequences
 
-_FEW_STEPS = 2_000_000  # in all the runs together: few enough to try ruling out at once
+# Past this, draws rule out only the runs that they meet, and a chance is refused.
+RUN_STEPS = limits.Limit(2_000_000, "steps in a corpus's distinct runs, to rule them all out")
 
 
 class Original(Constraint):
@@ -29,7 +30,7 @@ class Original(Constraint):
         if self._length > min(process.n, corpus.lengths.max(initial=0)):
             return process
         limits.DENSE.check(len(corpus.steps) * self._length, "use a smaller longest=")
-        runs = np.sort(_runs_in(corpus, self._length)[0])
+        runs = _distinct(_runs_in(corpus, self._length)[0])
         return process.checking(_Copies(runs, codes, True)) if len(runs) else process
 
 
@@ -43,6 +44,11 @@ def _runs_in(data: Sequences, length: int) -> tuple[Array, Ints]:
     for step in range(length):
         runs[:, step] = data.steps[firsts + step]
     return runs.view(f"V{4 * length}")[:, 0], owners[firsts]
+
+
+def _distinct(runs: Array) -> Array:
+    runs = np.sort(runs)
+    return runs[np.append(True, runs[1:] != runs[:-1])] if len(runs) else runs
 
 
 class _Copies:
@@ -61,15 +67,17 @@ class _Copies:
 
     def tightened(self, process: Constrained, failed: Sequences) -> Constrained:
         """All of a large corpus is too much, but few of its runs are likely to be met."""
-        if self._is_untried and len(self._runs) * self._length <= _FEW_STEPS:
+        if self._is_untried and len(self._runs) * self._length <= RUN_STEPS.most:
             try:
                 return self._without(self._runs, process)
             except TooLarge:
                 pass
-        tighter = self._without(np.sort(self._copied(failed)[0]), process)
+        tighter = self._without(_distinct(self._copied(failed)[0]), process)
         return tighter.checking(_Copies(self._runs, self._codes, False))
 
     def built_in(self, process: Constrained, log_chance: LogChance) -> Constrained:
+        hint = "use part of the corpus, or count how many free samples copy from it"
+        RUN_STEPS.check(len(self._runs) * self._length, hint)
         return self._without(self._runs, process)
 
     def _without(self, runs: Array, process: Constrained) -> Constrained:
