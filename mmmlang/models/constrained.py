@@ -59,9 +59,11 @@ class Question:
     ) -> None:
         self._source, constraints = source, list(constraints_in(where))
         if not source.alphabets:
-            hint = "pin= takes numbers" if verb == "sample" else "decode() and score() take numbers"
+            hint = "it needs one symbol a step; fit the model to rounded values, or to steps(table)"
             asked = "where=" if verb == "sample" else f"{verb}()"
-            raise MmmError(f"{asked} does not apply to a model that emits numbers", hint=hint)
+            raise MmmError(
+                f"{asked} does not apply to a model that emits numbers or channels", hint=hint
+            )
         with _smaller_hinted():
             chain = source.successors(verb, n + 1)
         self._symbols = chain.symbol.reshape(len(chain.target), -1)

@@ -19,6 +19,7 @@ from mmmlang.values.display import literal
 from mmmlang.values.operators import native
 from mmmlang.values.plain import plain_value
 from mmmlang.values.table import Table
+from mmmlang.verbs.reading import as_data
 
 _LONGEST_SHOWN = 60
 
@@ -139,7 +140,9 @@ def original(corpus: Any, longest: Positive = 8) -> Any:
     """
     from mmmlang.runtime.process.constraints.original import Original
 
-    return Original(corpus, longest).titled(f"original(corpus, longest={longest})")
+    return Original(as_data(Model(), corpus, to_learn=True), longest).titled(
+        f"original(corpus, longest={longest})"
+    )
 
 
 @verb

@@ -24,6 +24,10 @@ MIXED = """mixed m %s { [a b c]
 HMM = """hmm h { [a b c] :{x=3|y=1} x:{x=4|y=1} y:{x=1|y=2|z=1} z:{x=1}
   x -> {a=5|b=1}  y -> {a=1|b=2|c=3}  z -> {c=1}
 }"""
+STAYS = """hmm h { [a b c] x:{y=1} y:{x=1}
+  x -> {a=5|b=1} for {1=1|3=2}
+  y -> {a=1|b=2|c=3} for {1=1|2=1}
+}"""
 DUET = """factorial duet {
   part top { [a b] from top = 2 { a:{a=1|b=3} b:{a=1} } from low = 3 { p:{a=9|b=1} q:{b=1} } }
   part low { [p q] from low = 3 { p:{p=4|q=1} q:{p=1|q=3} } from top lag 2 = 1 { a:{q=1} b:{p=1} } }
@@ -161,8 +165,9 @@ def test_chains(seed):
         (MIXED % 'with end="c"', "c", ""),
         ("chain j with final=[c] { [a b c] :{a=1|b=1} a:{a=1|b=2|c=1} b:{a=3|c=1} }", None, "c"),
         (HMM, None, ""),
+        (STAYS, None, ""),
     ],
-    ids=["mixed", "mixed with an end", "final symbols", "hmm"],
+    ids=["mixed", "mixed with an end", "final symbols", "hmm", "hmm with stays"],
 )
 @properties(12)
 def test_other_kinds(source, end, final, seed):

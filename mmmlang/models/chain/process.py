@@ -21,7 +21,7 @@ from mmmlang.runtime.process.process import Process
 
 _OF_THE_LONG_RUN = ("stationary", "reach")
 FEW_SYMBOLS = 32
-_FEW_MOVES = limits.SUCCESSORS._replace(most=2_000_000)  # with more, backing off is quicker
+_FEW_MOVES = 2_000_000  # with more, backing off is quicker
 
 
 def _orders(chain: Chain, verb: str) -> list[tuple[float, ...]]:
@@ -42,7 +42,7 @@ class OfChain(SingleLine):
     def __init__(self, model: Chain, after: Any) -> None:
         super().__init__(model, after, model.ir)
         if self.backs_off:
-            self.exact_within = _FEW_MOVES, limits.CONTEXTS
+            self.exact_within = limits.SUCCESSORS._replace(most=_FEW_MOVES), limits.CONTEXTS
 
     @property
     def backs_off(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.ir.arrays import Floats, Ints, offsets_of, owners_of
 from mmmlang.runtime.chains.contexts import Successors
+from mmmlang.runtime.chains.counting import distinct_rows
 from mmmlang.runtime.process.process import TooLarge
 
 END, SILENT = -1, -2  # what an edge gives, if not a letter
@@ -44,21 +45,26 @@ def edges_of(starts: Ints, states: Ints) -> tuple[Ints, Ints]:
 
 
 def with_emissions(hidden: Successors, emissions: Sequence[Floats]) -> Successors:
-    """Moves silently to a hidden state, which then emits. An edge has the state and the symbols."""
-    states, size = len(emissions[0]), len(hidden.start)
-    symbols, chance = np.arange(states, dtype=np.int32)[:, None], np.ones(states)
+    """Each move becomes a silent one, and then one that emits. That has the state and the symbols.
+
+    The symbol of an edge of `hidden` is the hidden state that it enters.
+    """
+    arrivals, arrival, _ = distinct_rows(np.column_stack([hidden.target, hidden.symbol]))
+    source, chance = np.arange(len(arrivals)), np.ones(len(arrivals))
+    symbols = arrivals[:, 1:].astype(np.int32)
     for matrix in emissions:
-        if np.count_nonzero(matrix, axis=1)[symbols[:, 0]].sum() > limits.SUCCESSORS.most:
+        sizes = np.count_nonzero(matrix, axis=1)
+        if sizes[symbols[:, 0]].sum() > limits.SUCCESSORS.most:
             raise TooLarge(limits.SUCCESSORS)
         state, symbol = np.nonzero(matrix)
-        ways, parent = edges_of(offsets_of(np.bincount(state, minlength=states)), symbols[:, 0])
+        ways, parent = edges_of(offsets_of(sizes), symbols[:, 0])
         symbols = np.column_stack([symbols[parent], symbol[ways].astype(np.int32)])
-        chance = chance[parent] * matrix[state, symbol][ways]
-    emitting = offsets_of(np.bincount(symbols[:, 0], minlength=states))
+        source, chance = source[parent], chance[parent] * matrix[state, symbol][ways]
+    emitting = offsets_of(np.bincount(source, minlength=len(arrivals)))
     return Successors(
-        np.append(hidden.start, np.zeros(states)),
+        np.append(hidden.start, np.zeros(len(arrivals))),
         np.append(hidden.starts, hidden.starts[-1] + emitting[1:]),
-        np.append(hidden.target + size, symbols[:, 0]),
+        np.append(len(hidden.start) + arrival, arrivals[source, 0]),
         np.append(hidden.chance, chance),
         np.vstack([np.full((len(hidden.target), symbols.shape[1]), SILENT, np.int32), symbols]),
     )
