@@ -10,8 +10,7 @@ import numpy as np
 
 from mmmlang.errors import MmmError
 from mmmlang.gestures.channels import channels_in
-from mmmlang.gestures.examples import Example, Examples, examples_of, words_for
-from mmmlang.gestures.examples import own_labels as own_labels
+from mmmlang.gestures.examples import Example, Examples, examples_of, own_labels, words_for
 from mmmlang.gestures.features import (
     NOBODY,
     Features,

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mmmlang.errors import MmmError
+from mmmlang.gestures.examples import Examples, examples_of, own_labels, words_for
 from mmmlang.gestures.features import features_of, front_of
-from mmmlang.gestures.photos import Photos
-from mmmlang.gestures.pipeline import Course, Pipeline, own_labels
+from mmmlang.gestures.pipeline import Course, Pipeline
 from mmmlang.ir.pipeline import steps_of
 from mmmlang.limits import Limit
 from mmmlang.models.classifier import label_codes, winners
@@ -49,8 +49,8 @@ def _runs(choices: Mapping[str, Any], grid: bool) -> list[dict[str, Any]]:
 
 def swept(
     pipeline: Pipeline,
-    train: Photos,
-    test: Photos,
+    train: Examples,
+    test: Examples,
     choices: Mapping[str, Any],
     grid: bool,
     seed: int | None,
@@ -58,9 +58,10 @@ def swept(
     runs = _runs(choices, grid)
     variants = [pipeline(**run).ir for run in runs]
     if not test:
-        raise MmmError("there are no photos to test on")
+        raise MmmError(f"there are no {words_for(test).example}s to test on")
     labels = own_labels(test)
     course = Course(variants, train, None, seed)
+    test = examples_of(pipeline.ir, test, course.channels)[0]
     truth = label_codes(labels, len(test), course.labels)[1]
     known = features_of([front_of(steps_of(variant)) for variant in variants], test)
     rows = []

@@ -1,4 +1,4 @@
-"""What each stage of a pipeline makes of one photo."""
+"""What each stage of a pipeline makes of one photo or recording."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mmmlang.gestures.features import Features, front_of, results_of
-from mmmlang.gestures.photos import Photo
+from mmmlang.gestures.channels import channels_in, movement_in
+from mmmlang.gestures.examples import Example, words_for
+from mmmlang.gestures.features import Features, first_value, front_of, results_of
 from mmmlang.gestures.pipeline import Pipeline, Recogniser
-from mmmlang.gestures.stages.stage import Picture, unmasked
+from mmmlang.gestures.recordings import Recording, Recordings
+from mmmlang.gestures.stages.stage import Picture
 from mmmlang.ir.arrays import Array
 from mmmlang.ir.pipeline import steps_of
 from mmmlang.models.classifier import winners
@@ -26,9 +28,10 @@ class Traced(HasFields):
     kind: str
     value: Any
     picture: Array | None  # to look at: colours, or one number for each pixel
+    note: str = ""  # in place of a value
 
     def __repr__(self) -> str:
-        return f"{self.stage}: {self.kind} {_summary(self.value)}"
+        return f"{self.stage}: {self.kind} {self.note or _summary(self.value)}"
 
 
 class Trace(ShownAsTable, Sequence[Traced]):
@@ -64,7 +67,9 @@ class Trace(ShownAsTable, Sequence[Traced]):
         return frame.assign(value=Table({"value": [r.value for r in self]}).to_pandas().value)
 
     def as_table(self) -> Table:
-        results = [show(self.label) if r.kind == "label" else _summary(r.value) for r in self]
+        results = [
+            show(self.label) if r.kind == "label" else r.note or _summary(r.value) for r in self
+        ]
         names, kinds = [r.stage for r in self], [r.kind for r in self]
         return Table({"stage": names, "gives": kinds, "result": results})
 
@@ -72,7 +77,7 @@ class Trace(ShownAsTable, Sequence[Traced]):
 def _summary(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return " x ".join(map(str, value.shape))
-    return "no hand found" if value is None else abridged(value, 200)
+    return abridged(value, 200)
 
 
 def _traced(stage: str, kind: str, value: Any) -> Traced:
@@ -88,14 +93,20 @@ def _traced(stage: str, kind: str, value: Any) -> Traced:
     return Traced(stage, kind, value, value if kind == "layer" else None)
 
 
-def trace_of(model: Pipeline | Recogniser, photo: Photo) -> Trace:
+def trace_of(model: Pipeline | Recogniser, photo: Example) -> Trace:
     steps = steps_of(model.ir if isinstance(model, Pipeline) else model.ir.pipeline)
     front = front_of(steps)
-    value: Any = unmasked(photo.pixels)
-    results = [_traced("photo", "image", value)]
+    if isinstance(model, Pipeline) and isinstance(photo, Recording):
+        photo = movement_in(photo, channels_in(Recordings([photo])))
+    value, words = first_value(photo), words_for(photo)
+    results = [
+        _traced(words.example, "recording" if isinstance(photo, Recording) else "image", value)
+    ]
     for step in front:
         if (value := next(results_of(step, value), None)) is None:
-            return Trace([*results, _traced(step.name, "nothing", None)])
+            return Trace(
+                [*results, Traced(step.name, "nothing", None, None, f"no {words.gesture} found")]
+            )
         results.append(_traced(step.name, step.gives, value))
     if isinstance(model, Pipeline):
         return Trace(results)

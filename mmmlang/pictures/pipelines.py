@@ -68,7 +68,7 @@ def _stage(result: Traced, answer: Any) -> Panel:
         scores = np.array(list(result.value.values()))
         return charts.dots(list(map(label, result.value)), scores, title, "score")
     if result.kind == "nothing":
-        return charts.picture(np.zeros((1, 1)), result.stage, "no hand found")
+        return charts.picture(np.zeros((1, 1)), result.stage, result.note)
     if result.kind in ("recording", "signal"):
         return _signal(result.value, [], result.stage)
     caption = f"{result.kind}, {' x '.join(map(str, result.value.shape))}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.formats.images import composed
+from mmmlang.gestures.examples import words_for
 from mmmlang.gestures.photos import Photo, Photos, copied, folder_of, photos_of
 from mmmlang.gestures.pipeline import Pipeline, Recogniser
 from mmmlang.gestures.steadying import Follower, flicker, seen_in
@@ -23,6 +24,7 @@ from mmmlang.values.seeds import generator
 from mmmlang.verbs.hidden import decode, hmm
 from mmmlang.verbs.mixtures import mixed
 from mmmlang.verbs.models import chain
+from mmmlang.verbs.reading import as_data
 
 DRAWN = Limit(2_000, "synthetic hands of each gesture")
 _LONGEST_HOLD = 500  # beyond it, the chance of a change is too small for a float
@@ -132,14 +134,14 @@ def sweep(
     >>> sweep(parse("pipeline p(k=1) { layer() nearest(k) }"), hands, hands, k=[1]).accuracy
     [1]
     """
-    return swept(
-        _unfitted(model, "sweep"), photos_of(train)[0], photos_of(test)[0], choices, grid, seed
-    )
+    pipeline = _unfitted(model, "sweep")
+    known, unknown = (pipeline.examples(as_data(model, data))[0] for data in (train, test))
+    return swept(pipeline, known, unknown, choices, grid, seed)
 
 
 @verb
 def trace(model: Model, photo: Any) -> Trace:
-    """What each stage of a pipeline makes of one photo, by position or by the stage's name.
+    """What each stage of a pipeline makes of one photo or recording, by position or by name.
 
     Each has a `.stage`, `.kind`, `.value` and `.picture`. An unfitted pipeline stops before the
     first stage that learns; a fitted one goes on to its `.label`.
@@ -148,10 +150,11 @@ def trace(model: Model, photo: Any) -> Trace:
     dwt: band 1 x 48 x 48
     """
     _unfitted(model, "trace")
-    photos, single = photos_of(photo)
-    if not single:
-        raise wrong("photo", "one photo", photos, "take one, as in photos[0]")
     assert isinstance(model, Pipeline | Recogniser)
+    photos, single = model.examples(as_data(model, photo))
+    if not single:
+        noun = words_for(photos).example
+        raise wrong(noun, f"one {noun}", photos, f"take one, as in {noun}s[0]")
     return trace_of(model, photos[0])
 
 
