@@ -4,8 +4,8 @@ from typing import Any
 
 from mmmlang.models.classifier import Labeller, Report, UntrainedClassifier, report_on, winners
 from mmmlang.models.hmm.hmm import Hmm
-from mmmlang.models.hmm.tagging import report_on_states
 from mmmlang.models.model import Model
+from mmmlang.models.tagging import report_on_states
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Positive, items, refuse_others
 from mmmlang.values.display import show

@@ -11,10 +11,10 @@ from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm, hmm_from_arrays
 from mmmlang.models.hmm.moves import MoveSettings
 from mmmlang.models.hmm.settings import Settings
-from mmmlang.models.hmm.tagging import likeliest_states
 from mmmlang.models.hmm.trellis import Trellis
 from mmmlang.models.interfaces import HasHiddenStates, able_to
 from mmmlang.models.model import Model
+from mmmlang.models.tagging import likeliest_states
 from mmmlang.registry import verb
 from mmmlang.values.arguments import End, Fraction, ModelOrder, Positive, refuse_others
 from mmmlang.verbs.hmm_arguments import Components, Emit, Lags, Names, Regress, Stay, Trials
