@@ -16,7 +16,7 @@ from mmmlang.ir.arrays import Flags, Floats, Ints
 from mmmlang.ir.hidden.layout import Layout
 from mmmlang.ir.hidden.parameters import names_of
 from mmmlang.ir.hmm import HmmIR, NumberEmissions
-from mmmlang.models.requests import FinalOptions, Training
+from mmmlang.models.requests import FinalOptions, HeldTraining, Training
 from mmmlang.models.training import added_count, train
 from mmmlang.runtime.emissions.diagonal_normal import Normal
 from mmmlang.runtime.emissions.families import Family, Symbols
@@ -194,6 +194,8 @@ def baum_welch(
     nearby = partial(split_and_merged, sample, restraint, rng) if searches else None
     problem = BaumWelch(begin.moves, data, restraint, by_path)
     best, training = train(problem, starts, options, steps, not by_path, nearby)
+    if restraint.fixed:
+        training = HeldTraining(**vars(training), fixed=tuple(sorted(restraint.fixed)))
     if best.family.collapsed is not None:
         raise _collapsed(model, best.family, sample.steps)
     emissions = model.emissions if "emissions" in restraint.fixed else best.family.finished()
