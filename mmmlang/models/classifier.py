@@ -13,7 +13,7 @@ from mmmlang import limits
 from mmmlang.data.encoders import Encoder
 from mmmlang.data.folders import Folder, Parsed, learn_symbols
 from mmmlang.data.parts import learn_parts
-from mmmlang.data.symbols import encode, learn_alphabet, occurring, tokens_of
+from mmmlang.data.symbols import encode, learn_alphabet, lone_value_listed, occurring, tokens_of
 from mmmlang.data.weights import weights_for
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.alphabet import Alphabet
@@ -21,6 +21,7 @@ from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.classifier import ClassifierIR
 from mmmlang.ir.pipeline import PipelineIR
 from mmmlang.ir.values import Value
+from mmmlang.models.confusion import Report
 from mmmlang.models.hmm.making import UntrainedHmm
 from mmmlang.models.kinds import holds, model_of
 from mmmlang.models.model import Model, Untrained, Weighted
@@ -38,10 +39,8 @@ from mmmlang.values.fields import internal
 from mmmlang.values.frames import plain_data
 from mmmlang.values.progress import progress
 from mmmlang.values.record import Record
-from mmmlang.values.results import Result
 from mmmlang.values.seeds import generator
 from mmmlang.values.shapes import Several, Steps
-from mmmlang.values.table import ShownAsTable, Table
 
 SMOOTH = 0.1  # without it, one unseen step rules a class out
 
@@ -99,36 +98,6 @@ def label_codes(labels: Any, count: int, alphabet: Alphabet | None = None) -> tu
     for missing in np.flatnonzero(codes < 0)[:1]:
         raise MmmError(f"sequence {missing + 1} has no label")
     return alphabet, codes
-
-
-@dataclass(frozen=True, repr=False)
-class Report(ShownAsTable, Result):
-    accuracy: float
-    confusion: Ints  # true labels (rows) x predicted (columns)
-    labels: list[Value]
-    undecided: int  # items that got no label, which count as wrong
-    seconds: float
-
-    @property
-    def table(self) -> Table:
-        """The confusion matrix with its labels."""
-        columns = {
-            f"as {show(label)}": column
-            for label, column in zip(self.labels, self.confusion.T, strict=True)
-        }
-        return Table({"label": self.labels, **columns})
-
-    def as_table(self) -> Table:
-        return self.table
-
-    def to_pandas(self) -> Any:
-        frame = super().to_pandas().set_index("label").set_axis(self.labels, axis=1)
-        return frame.rename_axis(columns="predicted")
-
-    def caption(self) -> str:
-        right, total = int(self.confusion.trace()), int(self.confusion.sum()) + self.undecided
-        undecided = f", {self.undecided} undecided" if self.undecided else ""
-        return f"accuracy {self.accuracy:.1%} ({right} of {total}{undecided})"
 
 
 def report_on(model: Labeller, data: Any, labels: Any) -> Report:
@@ -207,14 +176,21 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
         joint += np.log(list(self.shares.values()))[:, None]
         return Scores(memberships(joint)[0], each[0].count_steps)
 
+    def shares_after(self, history: Any, name: str) -> Floats:
+        """How likely each class is, given the start of a sequence."""
+        if history is None or not operator.length_hint(history, 1):
+            return np.array(list(self.shares.values()))
+        if (alphabet := getattr(self.ir.models[0], "alphabet", None)) is not None:
+            history = lone_value_listed(history, alphabet)
+        history = list(history) if isinstance(history, str) else history
+        logs, members = self.memberships(Several([history]))
+        if logs[0] == -np.inf:
+            raise MmmError(f"{name} is impossible in every class")
+        return members[:, 0]
+
     def drawn(self, n: int, count: int | None, options: SampleOptions) -> Any:
         """Each sequence from one class. With `states`, the classes too."""
-        rng, shares = generator(options.seed), np.array(list(self.shares.values()))
-        if options.after is not None and operator.length_hint(options.after, 1):
-            logs, by_sequence = self.memberships(Several([_listed(options.after)]))
-            if logs[0] == -np.inf:
-                raise MmmError("after= is impossible in every class")
-            shares = by_sequence[:, 0]
+        rng, shares = generator(options.seed), self.shares_after(options.after, "after")
         limits.SAMPLE.check(count or 0)
         codes = rng.choice(len(shares), 1 if count is None else count, p=shares)
         drawn: list[Any] = [None] * len(codes)
@@ -238,10 +214,6 @@ class Classifier(Labeller, Weighted[ClassifierIR]):
     def fitted(self, data: Any, options: ClassifierOptions) -> "Classifier":
         classes = _classes_in(data, options, self.ir.labels)
         return fit_classes(list(self.models.values()), classes, options)
-
-
-def _listed(history: Any) -> Any:
-    return list(history) if isinstance(history, str) else history
 
 
 def _are_words_to_spell(data: list[Any], alphabet: Alphabet) -> bool:

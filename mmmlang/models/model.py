@@ -79,7 +79,7 @@ class Model(VerbMethods):
     def next_chances(self, history: Any) -> dict[Any, Any]:
         raise self.cannot("next")
 
-    def chances_in(self, history: Any, time: float) -> dict[Any, Any]:
+    def chances_in(self, history: Any, time: float, inputs: Any) -> dict[Any, Any]:
         hint = "it moves in whole steps; rates() makes a chain in continuous time"
         raise MmmError(f"time= does not apply to {self.noun}", hint=hint)
 
@@ -133,7 +133,7 @@ class Untrained(Model):
         hint = f"fit it first, and use what fit returns: {self} |> fit(data)"
         return MmmError(f"{verb}() needs a model with weights, and {self} has none yet", hint=hint)
 
-    def chances_in(self, history: Any, time: float) -> dict[Any, Any]:
+    def chances_in(self, history: Any, time: float, inputs: Any) -> dict[Any, Any]:
         raise self.cannot("next")
 
     def __eq__(self, other: object) -> bool:

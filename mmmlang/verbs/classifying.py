@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mmmlang.models.classifier import Labeller, Report, UntrainedClassifier, report_on, winners
+from mmmlang.models.classifier import Labeller, UntrainedClassifier, report_on, winners
+from mmmlang.models.confusion import Report
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.model import Model
 from mmmlang.models.tagging import report_on_states

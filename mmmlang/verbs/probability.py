@@ -31,17 +31,18 @@ def next_(
 
     Counts give every count that is at all likely. Other numbers give the `mean` and `variance` of
     the next observation, and channels give one answer each. `inputs` is a record of the next
-    step's inputs, for an HMM that depends on them. A chain in continuous time gives the state
+    step's inputs, for a model that depends on them. A chain in continuous time gives the state
     that is entered next, or with `time`, the state after that long.
 
     >>> parse("[a b] :{a=3|b=1} a:{b=1}") |> next(["a"], order=0.5)
     {a: 0.375, b: 0.625}
     """
     model = model.at_order(order)
+    if time is not None:
+        return Record(model.chances_in(history, time, inputs))
     if inputs is not None:
-        refuse_others({"time": time}, (), "a forecast with inputs=")
         return Record(next_given(model, history, inputs))
-    return Record(model.next_chances(history) if time is None else model.chances_in(history, time))
+    return Record(model.next_chances(history))
 
 
 @verb

@@ -70,6 +70,9 @@ def test_the_fit_is_a_maximum_of_the_score_that_it_reports():
     assert fitted.training.history[-1] == pytest.approx(fitted.score(data), abs=1e-3)
     assert (np.diff(fitted.training.history) > -1e-6).all()
     assert fitted.parameters == 2 * 3 + 1
+    assert fitted.next("aab")["a"] == pytest.approx(
+        np.exp(fitted.score("aaba") - fitted.score("aab"))
+    )
     assert fitted.fit(data).score(data) == pytest.approx(fitted.score(data), abs=0.01)
 
 

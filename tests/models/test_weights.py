@@ -130,3 +130,11 @@ def test_attribution_is_exact(shared_data):
     assert found["bought"] == pytest.approx(0.223845, abs=1e-6)
     effects = [found["removal"][channel] for channel in ("alpha", "iota", "eta")]
     assert effects == pytest.approx([0.558399, 0.405835, 0.349026], abs=1e-6)
+
+
+@pytest.mark.parametrize("settings", [{"start": "stationary"}, {"stay": "poisson"}, {"order": 2}])
+def test_every_kind_of_transition(settings):
+    model = mmm.hmm(2, **settings).fit(NUMBERS, seed=1, iterations=3, restarts=1)
+    weighted = model.fit(NUMBERS, weights=WEIGHTS, smooth=0, **STEPS)
+    copied = model.fit(copies(NUMBERS), smooth=0, **STEPS)
+    assert weighted.score(NUMBERS) == pytest.approx(copied.score(NUMBERS), abs=1e-3)

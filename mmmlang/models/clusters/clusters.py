@@ -158,6 +158,18 @@ class Clusters(Classifier):
     def title(self) -> str:
         return f"cluster({next(iter(self.models.values())).title()}, {len(self.labels)})"
 
+    def next_chances(self, history: Any) -> dict[Any, Any]:
+        """Each cluster's answer, by how likely the history makes that cluster."""
+        if (alphabet := getattr(self.ir.models[0], "alphabet", None)) is None:
+            hint = "ask one of them: model.models[predict(model, history)]"
+            raise MmmError("next() mixes only clusters that have symbols", hint=hint)
+        chances = dict.fromkeys(alphabet.values, 0.0)
+        shares = self.shares_after(history, "history").tolist()
+        for share, model in zip(shares, self.models.values(), strict=True):
+            for value, chance in model.next_chances(history).items() if share else ():
+                chances[value] += share * chance
+        return chances
+
     def options_from(self, given: Mapping[str, Any]) -> Any:
         if given.get("labels") is not None:
             return super().options_from(given)

@@ -14,6 +14,7 @@ from mmmlang.ir.rates import RatesIR
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.rates.training import moves_of, rates_at
 from mmmlang.models.rates.visits import times_in
+from mmmlang.values.arguments import wrong
 from mmmlang.values.table import Table
 
 
@@ -31,8 +32,8 @@ def start_of(model: RatesIR) -> Floats:
     return np.asarray(np.eye(len(model.alphabet))[model.sources[model.factors > 0][0]])
 
 
-def present_after(model: RatesIR, history: Any, name: str) -> Present:
-    """`history` is states, a table, or one row. Only its last row counts."""
+def present_after(model: RatesIR, history: Any, name: str, given: Any = None) -> Present:
+    """`history` is states, a table, or one row. Only its last row counts, and `given` inputs."""
     if is_row(history):
         _refuse_other_columns(model, history, name)
         history = [history] if history else None
@@ -49,8 +50,20 @@ def present_after(model: RatesIR, history: Any, name: str) -> Present:
     time = times_in(sheet, model.time)[-1] if sheet and table.has_column(model.time) else 0.0
     inputs = _usual_inputs(model)
     inputs |= {column: table[column][-1] for column in inputs if table.has_column(column)}
+    inputs |= {} if given is None else _named_inputs(given, list(inputs))
     generator = _generator_at(model, inputs, name)
     return Present(shares, state is not None, float(np.nan_to_num(time)), inputs, generator)
+
+
+def _named_inputs(given: Any, columns: list[str]) -> dict[str, Any]:
+    if not is_row(given):
+        raise wrong("inputs", "one record", given, "they stay as they are from then on")
+    names = {column.casefold(): column for column in columns}
+    for key in given:
+        if str(key).casefold() not in names:
+            hint = one_of(str(key), columns) if columns else None
+            raise MmmError(f"no rate depends on the input {key!r}", hint=hint)
+    return {names[str(key).casefold()]: value for key, value in given.items()}
 
 
 def _refuse_other_columns(model: RatesIR, row: Mapping[Any, Any], name: str) -> None:

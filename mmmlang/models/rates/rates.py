@@ -65,6 +65,11 @@ class Rates(Weighted[RatesIR]):
             return f"rates({inputs})"
         return str(self.ir.name)
 
+    def cannot(self, verb: str) -> MmmError:
+        if verb == "sample":
+            return MmmError(f"pin= and where= do not apply to {self.noun}")
+        return super().cannot(verb)
+
     def visits(self, data: Any, skip: int) -> Visits:
         return visits_in(subjects_in(data, self.ir.state, self.ir.time), self.ir, skip)
 
@@ -79,12 +84,15 @@ class Rates(Weighted[RatesIR]):
         return Scores(visits.sums(logs), visits.steps)
 
     def next_chances(self, history: Any) -> dict[Any, Any]:
-        now = present_after(self.ir, history, "history")
+        return self.next_given(history, None)
+
+    def next_given(self, history: Any, inputs: Any) -> dict[Any, Any]:
+        now = present_after(self.ir, history, "history", inputs)
         shares = now.shares @ ahead.next_moves(now.generator) if now.is_seen else now.shares
         return by_value(self.ir.alphabet, shares)
 
-    def chances_in(self, history: Any, time: float) -> dict[Any, Any]:
-        now = present_after(self.ir, history, "history")
+    def chances_in(self, history: Any, time: float, inputs: Any) -> dict[Any, Any]:
+        now = present_after(self.ir, history, "history", inputs)
         return by_value(self.ir.alphabet, now.shares @ chances_over(now.generator, time))
 
     def long_run(self, after: Any) -> dict[Any, Any]:
@@ -101,11 +109,11 @@ class Rates(Weighted[RatesIR]):
 
     def drawn(self, n: int, count: int | None, options: SampleOptions) -> Table | Groups:
         """A row for the start, unless `after` gives it, and one for each move."""
-        if options.inputs is not None:
-            hint = "they stay as they are in the last row of after=, such as after={sex: 1}"
-            raise MmmError(f"inputs= does not apply to {self.noun}", hint=hint)
-        options.allow(self.noun)
-        now, rng = present_after(self.ir, options.after, "after"), generator(options.seed)
+        options.allow(self.noun, "inputs")
+        now, rng = (
+            present_after(self.ir, options.after, "after", options.inputs),
+            generator(options.seed),
+        )
         subjects = 1 if count is None else count
         may_end = (now.generator.diagonal() == 0).any()
         limits.SAMPLE.check(subjects * (1 if may_end else max(n, 1)))

@@ -65,6 +65,10 @@ def fitted_rates(
     weights = weights_by_interval(visits, options)
     _refuse_impossible(model, visits, weights, model.factors > 0)
     _refuse_moves_as_looks(model, visits.intervals)
+    if not visits.intervals.times @ weights:
+        raise MmmError(
+            f"column {model.time!r} never changes, so no time passes to measure rates in"
+        )
     coefficients, training = likeliest(model, visits.intervals, weights, options, tried)
     if not np.isfinite(coefficients[:, 0]).any():
         raise MmmError(NO_MOVES)

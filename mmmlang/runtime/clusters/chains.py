@@ -20,8 +20,10 @@ _LONGEST_LEAP = 16.0  # in steps
 _LARGEST_DENSE = 500_000
 
 
-def _steps(chain: ChainIR, table: ChainTable, data: Sequences, skip: int) -> tuple[Ints, Ints]:
-    """The sequence of each step that can be learned from, and its rule and symbol in a row.
+def _steps(
+    chain: ChainIR, table: ChainTable, data: Sequences, skip: int
+) -> tuple[Ints, Ints, Ints]:
+    """Each step's sequence and window, if it can be learned from; each window's rule and symbol.
 
     A sequence's first steps have short histories, and so are all that the shorter rules serve.
     """
@@ -40,7 +42,7 @@ def _steps(chain: ChainIR, table: ChainTable, data: Sequences, skip: int) -> tup
         np.minimum(places - firsts[sequences], table.order) if chain.end is None else table.order
     )
     kept = is_served[which] & ((contexts != NOTHING).sum(axis=1)[which] == known)
-    return sequences[kept], np.column_stack([rules, targets])[which[kept]]
+    return sequences[kept], which[kept], np.column_stack([rules, targets])
 
 
 class ChainClustering(Clustering[Floats]):
@@ -57,8 +59,11 @@ class ChainClustering(Clustering[Floats]):
         weights: Floats,
     ) -> None:
         super().__init__(count, weights)
-        sequences, pairs = _steps(pooled, table, data, skip)
-        sequences, pairs = sequences[weights[sequences] > 0], pairs[weights[sequences] > 0]
+        sequences, windows, pairs = _steps(pooled, table, data, skip)
+        counts = (weights > 0)[sequences]
+        sequences, windows = sequences[counts], windows[counts]
+        is_seen = np.bincount(windows, minlength=len(pairs)) > 0
+        pairs, windows = pairs[is_seen], (is_seen.cumsum() - 1)[windows]
         rules, self._pooled = pooled.rules, pooled
         self._is_used = np.isin(rules.owners, pairs[:, 0])  # by weight
         listed = np.column_stack([rules.owners, rules.targets])[self._is_used]
@@ -70,7 +75,7 @@ class ChainClustering(Clustering[Floats]):
         self._smooth = smooth
         self._added = smooth or TRACE * weights[weights > 0].min()
         self._choices = np.full(len(sizes), table.symbols) if pooled.smooth else sizes
-        self._counts = count_matrix(sequences, which[: len(pairs)], (len(weights), len(cells)))
+        self._counts = count_matrix(sequences, which[windows], (len(weights), len(cells)))
 
     def _logs(self, models: Floats) -> tuple[Floats, Floats]:
         """The log chance of each cell, and the log total of each rule."""

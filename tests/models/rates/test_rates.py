@@ -89,6 +89,7 @@ def test_looking_ahead():
     assert list(graft.next([1], time=10).values()) == pytest.approx(expm(matrix() * 10)[0])
     ahead = graft.next({"grade": 2, "sex": 3}, time=2)
     assert list(ahead.values()) == pytest.approx(expm(matrix(3) * 2)[1])
+    assert graft.next([2], time=2, inputs={"sex": 3}) == ahead
     assert graft.next([3]) == pytest.approx({1: 0, 2: 0.131 / 0.437, 3: 0, 4: 0.306 / 0.437})
     switch = mmm.parse(SWITCH % (3, 1))
     assert switch.next("on", time=1e200) == pytest.approx({"on": 0.25, "off": 0.75})
@@ -206,6 +207,9 @@ def test_pictures(tmp_path):
         ("m.fit({time: [0], state: [1]})", "no data"),
         ("m.fit({time: [0, 1], state: [1, 1]})", "ever changes state"),
         ("m.next({stat: 1})", "does not read"),
+        ("m.next([1], inputs={x: 1})", "no rate depends on the input"),
+        ("m.sample(2, pin={0: 1})", "pin= and where= do not apply"),
+        ("fit(rates(exact=true), {time: [0, 0], state: [1, 2]})", "no time passes"),
         ("m.next([1], time=-1)", "0 or more"),
         ('next(parse("[a] :{a=1}"), time=1)', "time= does not apply"),
         ('fit(rates(inputs="x"), {time: [0, 1], state: [1, 2], x: [none, 1]})', "'x' is empty"),
