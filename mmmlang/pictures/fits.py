@@ -113,12 +113,10 @@ def _moves(model: Hmm, rows: Floats) -> Iterator[Panel]:
     """A panel for each input and each state that is left, with the other inputs at their means."""
     layout, motion, states = model.layout, model.motion, labels(model.ir.states)
     terms, first = layout.move_terms, layout.width - len(layout.move_terms)
-    if not terms:
+    if motion is None or not terms:
         hint = 'fit one that has them: hmm(2, inputs=["x"])'
         raise MmmError('kind="inputs" needs moves that depend on inputs', hint=hint)
     usual = np.nan_to_num(np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1))
-    if motion is None or not motion.is_first_order:
-        raise MmmError('kind="inputs" needs moves that depend on only the latest state')
     for place, term in enumerate(terms, first):
         seen = rows[~np.isnan(rows[:, place]), place]
         is_switch = bool(np.isin(seen, (0, 1)).all())

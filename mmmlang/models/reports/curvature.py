@@ -25,6 +25,7 @@ class Curvature(NamedTuple):
     steps: Floats  # by coordinate: a move that is small enough for a difference
     at_boundary: Flags  # by coordinate: the likelihood rises all the way to the end of its range
     gain: float  # roughly how much higher the log-likelihood is at its maximum
+    farthest: float  # that any coordinate is from that maximum, in standard errors
 
 
 class _Surface:
@@ -105,7 +106,8 @@ def curvature_of(likelihood: Likelihood, weights: Floats, coordinates: Coordinat
         flat = flat * _FAR
 
     is_level |= _is_unbounded(surface, errors)
-    peak = layout.values[moved] + errors @ (slopes @ errors)
+    to_peak, spreads = errors @ (slopes @ errors), np.linalg.norm(errors, axis=1)
+    peak = layout.values[moved] + to_peak
     # Smoothing by a count of 1 costs a share at the boundary as much.
     pushes = np.maximum(np.abs(slopes[at_boundary]) * gaps[at_boundary] - 1, 0)
     return Curvature(
@@ -114,6 +116,7 @@ def curvature_of(likelihood: Likelihood, weights: Floats, coordinates: Coordinat
         np.minimum(sizes, natural) * _STEP,
         at_boundary | (peak < layout.lowest[moved]) | (peak > layout.highest[moved]),
         float(climbs.sum() + pushes.sum()),
+        float((np.abs(to_peak)[spreads > 0] / spreads[spreads > 0]).max(initial=0)),
     )
 
 

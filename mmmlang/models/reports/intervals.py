@@ -19,6 +19,7 @@ from mmmlang.models.reports.likelihood import (
     values_of,
 )
 
+_FARTHEST = 3.5  # standard errors, between an estimate and the likelihood's peak
 FREE_PARAMETERS = Limit(2_000, "free parameters for errors from the curvature")
 
 
@@ -41,7 +42,7 @@ def uncertainty_of(
     coordinates = Coordinates(own)
     FREE_PARAMETERS.check(len(coordinates), 'use method="bootstrap", or a smaller model')
     curvature = curvature_of(likelihood, weights, coordinates)
-    _require_fitted(curvature.gain, len(coordinates))
+    _require_fitted(curvature.gain, len(coordinates), curvature.farthest)
     errors, notes = _propagated(likelihood, coordinates, curvature)
     notes[everything.is_at_limit] = BOUNDARY
     notes = np.where(everything.notes == "", notes, everything.notes)
@@ -49,9 +50,9 @@ def uncertainty_of(
     return Uncertainty(errors, *_intervals(everything, errors, z), notes)
 
 
-def _require_fitted(gain: float, free: int) -> None:
-    """Refuses estimates that the data rejects, by a likelihood ratio far past chance."""
-    if 2 * gain > free + 5 * math.sqrt(2 * free) + 10:
+def _require_fitted(gain: float, free: int, farthest: float = 0.0) -> None:
+    """Refuses estimates that the data rejects, all together or any one alone."""
+    if 2 * gain > free + 5 * math.sqrt(2 * free) + 10 or farthest > _FARTHEST:
         hint = (
             "fit it to this data first, without heavy smooth= or shrink=, and give "
             "summary() the skip=, weights=, states= and fixed= that fit() had. "
