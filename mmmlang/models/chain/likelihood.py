@@ -102,27 +102,36 @@ class ChainLikelihood(Likelihood):
         return Uses(*map(np.concatenate, zip(*each, strict=True)))
 
     def _uses_in(self, data: Sequences, first: int) -> Uses:
-        """Counted as `fit` counts: a window with a gap in it is left out."""
-        ir, table, skip = self._model.ir, self._model.table, self._study.skip
-        windows = padded_corpus(data, table.order, skip, ir.end, ir.final).windows()
+        ir, order, skip = self._model.ir, self._model.table.order, self._study.skip
+        windows = padded_corpus(data, order, skip, ir.end, ir.final).windows()
         data = closed(data, ir.end, ir.final)
-        counted = data.after_skip(skip) & (data.steps != NOTHING)
+        counted = np.flatnonzero(data.after_skip(skip) & (data.steps != NOTHING))
         sequences = owners_of(data.offsets)[counted]
-        behind = np.minimum(np.flatnonzero(counted) - data.offsets[sequences], table.order)
-        cases, _, counts = distinct_rows(np.column_stack([sequences + first, behind, windows]))
-        contexts, order = cases[:, 2:-1], ir.rules.order
+        behind = np.minimum(counted - data.offsets[sequences], order)
+        cases, which, _ = distinct_rows(np.vstack([behind, *windows.T], dtype=np.int32).T)
+        sequences, counts = sequences + first, np.ones(len(which))
+        if self._study.is_cluster:  # it is summed over and over, so folding it pays
+            pairs, _, counts = distinct_rows(np.column_stack([sequences, which]))
+            sequences, which = pairs.T
+        places = self._places_of(cases[:, 0], cases[:, 1:-1], cases[:, -1])[:, which].ravel()
+        used = np.flatnonzero(places >= 0)
+        steps = used % max(len(which), 1) if self._backs_off else used
+        return Uses(sequences[steps], places[used], counts[steps])
+
+    def _places_of(self, behind: Ints, contexts: Ints, targets: Ints) -> Ints:
+        """Lengths of key x cases: the value that each counts toward, or -1.
+
+        As in `fit`, a window with a gap in it is left out. A case has `behind` steps before it.
+        """
+        ir, table, places = self._model.ir, self._model.table, []
         known = np.logical_and.accumulate(contexts[:, ::-1] != NOTHING, axis=1).sum(axis=1)
         going = ~holds_any(contexts, ir.final)
         contexts = np.where(np.arange(table.order, 0, -1) <= known[:, None], contexts, NOTHING)
-        places = []
-        for length in range(order + 1) if self._backs_off else [order]:
+        for length in range(ir.rules.order + 1) if self._backs_off else [ir.rules.order]:
             found = resolve_all(table.tree._replace(backoff=False), contexts, length)
-            is_whole: Flags = known >= (
-                np.minimum(cases[:, 1], length) if self._has_start else length
-            )
-            places.append(np.where(is_whole & going, self._places(found, cases[:, -1]), -1))
-        _, used = np.nonzero(np.array(places) >= 0)
-        return Uses(cases[used, 0], np.array(places)[np.array(places) >= 0], counts[used])
+            is_whole: Flags = known >= (np.minimum(behind, length) if self._has_start else length)
+            places.append(np.where(is_whole & going, self._places(found, targets), -1))
+        return np.array(places)
 
     @cached_property
     def _scored(self) -> Any:
@@ -133,6 +142,8 @@ class ChainLikelihood(Likelihood):
 
     def scores(self, values: Floats) -> Floats:
         own, uses, scores = self.values, self._uses, self._scored.log_likelihood
+        if np.array_equal(values, own):
+            return np.asarray(scores)
         ratios = np.divide(values, own, out=np.ones(len(own)), where=own > 0)
         gains = np.bincount(uses.sequences, uses.counts * log_of(ratios)[uses.places], len(scores))
         return np.asarray(scores + gains)

@@ -44,27 +44,30 @@ def _with_what_is_shared(model: Hmm) -> Hmm:
     return Hmm(replace(model.ir, shared=(*model.ir.shared, "variance"))) if is_shared else model
 
 
+def _names(vector: ParameterVector, parameter: hidden.Parameter) -> list[str]:
+    """A symbol's chance is named by the symbol, as in "calm: kind = a"."""
+    channel, _, own = parameter.name.rpartition(".")
+    if own == "symbols":
+        parameter = parameter._replace(name=f"{channel} =" if channel else "")
+    return vector.names(parameter)
+
+
 def _blocks(model: Hmm, fixed: list[str]) -> Iterator[Block]:
     vector, moving = ParameterVector(model), len(model.moves.parameters(model.ir.states))
     for at, parameter in enumerate(vector.parameters):
-        channel, _, own = parameter.name.rpartition(".")
-        titled = (
-            parameter._replace(name=f"{channel} =" * bool(channel))
-            if own == "symbols"
-            else parameter
-        )
-        names, bounds = vector.names(titled), cast(Range, parameter.range.name)
+        names, bounds = _names(vector, parameter), cast(Range, parameter.range.name)
         rows = [0, len(names)] if parameter.rows is None else parameter.rows.tolist()
         for first, last in pairwise(rows) if names else ():
             is_start = names[first].startswith("start ->")
             piece = "emissions" if at >= moving else "start" if is_start else "transitions"
-            # Fitting took the others of a lone share to zero.
-            note = BOUNDARY * (
-                bounds == "shares" and last - first == 1 and model.ir.name == LEARNED
-            )
-            note = FIXED if piece in fixed or parameter.is_among(fixed) else note
-            values, group = parameter.values[first:last], parameter.name or piece
-            yield Block(names[first:last], values, bounds, None, note, group)
+            note = ""
+            if piece in fixed or parameter.is_among(fixed):
+                note = FIXED
+            elif bounds == "shares" and last - first == 1 and model.ir.name == LEARNED:
+                # Fitting took the others to zero, unless a stay rules them out.
+                note = "" if piece == "transitions" and model.ir.transitions else BOUNDARY
+            group = parameter.name or ("coefficient" if bounds == "real" else piece)
+            yield Block(names[first:last], parameter.values[first:last], bounds, None, note, group)
 
 
 def _scores_in(model: Hmm, shard: Shard) -> Floats:

@@ -71,8 +71,11 @@ def _propagated(
     for i, move in enumerate(moves if len(before) else ()):
         part = min(1e-2, coordinates.room(move) / 2)
         after = values_of(likelihood.derived(coordinates.after(move * part)))
-        derived[:, i] = np.subtract(after, before, where=after != before, out=after * 0)
-        derived[:, i] /= part * move[i]
+        # A change that is only rounding would give a false error of almost nothing.
+        with np.errstate(invalid="ignore"):
+            change = after - before
+        is_real = np.abs(change) > 1e-12 * np.abs(before) + 1e-15
+        derived[is_real, i] = change[is_real] / (part * move[i])
     slopes = np.vstack([coordinates.change(np.eye(len(moves))), np.nan_to_num(derived)])
     errors = np.linalg.norm(slopes @ curvature.errors, axis=1)
 
