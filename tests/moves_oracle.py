@@ -7,9 +7,28 @@ import itertools
 import math
 
 import numpy as np
+import pytest
 from scipy import stats
 
+import mmmlang as mmm
+
 LONGEST = 400  # no stay of these models has a chance of lasting longer
+
+
+KINDS = [
+    {"order": order, "stays": stays, **({extra: True} if extra else {})}
+    for order in (1, 2)
+    for stays in (False, True)
+    for extra in (None, "inputs", "stationary")
+][1:]
+each_kind = pytest.mark.parametrize(
+    "kind", KINDS, ids=["-".join(f"{k}={v}" for k, v in own.items() if v) for own in KINDS]
+)
+YS, XS = ["a", "b", None, "b", "a"], [None, 0.3, -1.2, 2.0, 0.7]
+
+
+def table(ys=YS, xs=XS):
+    return mmm.table({"y": ys, "x": xs})
 
 
 def _random_stay(rng):

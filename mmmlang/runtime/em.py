@@ -171,6 +171,13 @@ class _Race(Generic[Parameters]):
         return sum(c is best or abs(c.objectives[-1] - height) < _SAME_HEIGHT for c in self.entered)
 
 
+def rough_climbs(
+    problem: Problem[Parameters], starts: Iterable[Parameters], stopping: Stopping
+) -> list[Climb[Parameters]]:
+    """A short race, unreported, whose ends are starts for another. Best first."""
+    return _Race(problem, stopping, Reporter()).ranked(starts, _FIRST_ROUND // 2, keep=2)
+
+
 def best_climb(
     problem: Problem[Parameters],
     starts: Iterable[Parameters],

@@ -25,6 +25,7 @@ from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.shards import Shard, Shards
 from mmmlang.runtime.hidden import finals
 from mmmlang.runtime.hidden.baum_welch import BaumWelch, Estimate
+from mmmlang.runtime.hidden.general.warming import warmed_starts
 from mmmlang.runtime.hidden.moves import split_and_merged
 from mmmlang.runtime.hidden.starts import MOST_STEPS, starting_estimates, twins_in, with_states_of
 from mmmlang.runtime.hidden.transitions import Transitions
@@ -178,15 +179,22 @@ def baum_welch(
     count = (options.restarts or (STARTS if unsettled.any() else 1)) - (not blank)
     if "emissions" in restraint.fixed and count:
         restraint = family.suited(restraint, sample.steps)  # for the starts, whose moves are used
-    starts = starting_estimates(begin, in_order, sample, known, restraint, count, rng)
-    if not blank:
+
+    def starts_for(shape: Estimate) -> Iterable[Estimate]:
+        return starting_estimates(shape, in_order, sample, known, restraint, count, rng)
+
+    if blank:
+        starts = warmed_starts(
+            begin, starts_for, count, data.sample, restraint, not options.restarts
+        )
+    else:
         moving = bool(options.restarts or unsettled.all())
         held = (
             Estimate(
                 other.moves if moving else begin.moves,
                 _with_states_of(model, other.family, unsettled, restraint),
             )
-            for other in starts
+            for other in starts_for(begin)
         )
         starts = itertools.chain([begin], held)
     searches = is_free and moves.states > 1 and count > 1

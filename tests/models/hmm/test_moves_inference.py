@@ -7,27 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from moves_oracle import RandomMoves
+from moves_oracle import KINDS, XS, YS, RandomMoves, each_kind, table
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import mmmlang as mmm
 from mmmlang.runtime.execution import jit
-
-KINDS = [
-    {"order": order, "stays": stays, **({extra: True} if extra else {})}
-    for order in (1, 2)
-    for stays in (False, True)
-    for extra in (None, "inputs", "stationary")
-][1:]
-each_kind = pytest.mark.parametrize(
-    "kind", KINDS, ids=["-".join(f"{k}={v}" for k, v in own.items() if v) for own in KINDS]
-)
-YS, XS = ["a", "b", None, "b", "a"], [None, 0.3, -1.2, 2.0, 0.7]
-
-
-def table(ys=YS, xs=XS):
-    return mmm.table({"y": ys, "x": xs})
 
 
 def numbers_of(path):

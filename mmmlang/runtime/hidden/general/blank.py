@@ -42,7 +42,6 @@ def _moves_from(allowed: Rules, keys: Ints) -> tuple[Ints, Ints]:
     """Each key's number, once for every state that may follow it, and that state."""
     rules = keys[:, -1] + 1
     sizes = np.diff(allowed.starts)[rules]
-    limits.HISTORY_MOVES.check(sizes.sum(), "use a lower order")
     owners = owners_of(ends := offsets_of(sizes))
     return owners, allowed.targets[
         np.arange(ends[-1]) + (allowed.starts[rules] - ends[:-1])[owners]
@@ -51,6 +50,11 @@ def _moves_from(allowed: Rules, keys: Ints) -> tuple[Ints, Ints]:
 
 def _of_order(allowed: Rules, order: int, is_stationary: bool) -> Rules:
     """A rule for each history of full length, and for each shorter one that can open a sequence."""
+
+    paths = np.ones(len(allowed) - 1)  # by first state
+    for _ in range(order):
+        paths = allowed.totals(paths[allowed.targets])[1:]
+        limits.HISTORY_MOVES.check(paths.sum(), "use a lower order")
 
     def longer(keys: Ints) -> Ints:
         owners, targets = _moves_from(allowed, keys)
