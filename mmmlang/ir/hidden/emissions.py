@@ -55,6 +55,10 @@ class Emissions(Node):
     def of_states(self, states: Ints) -> Self:
         raise NotImplementedError
 
+    def number_at(self, at: int) -> "Emissions":
+        """Of a vector, one number alone."""
+        raise NotImplementedError
+
     def texts(self, series: str = UNNAMED) -> list[str]:
         """By state, the source that follows its arrow. `series` names what is emitted."""
         raise NotImplementedError

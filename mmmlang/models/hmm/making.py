@@ -12,11 +12,9 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.hidden.layout import Series
 from mmmlang.ir.hidden.parameters import COUNT, names_of
 from mmmlang.ir.hmm import Emissions, HmmIR, numbered_states
-from mmmlang.models.hmm.blanks import any_symbol, blank_emissions, blank_numbers
 from mmmlang.models.hmm.from_arrays import ir_from_arrays
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.moves import blank_transitions
-from mmmlang.models.hmm.plans import Plan, Wish, plan_for
 from mmmlang.models.hmm.settings import Settings
 from mmmlang.models.hmm.training import (
     Blank,
@@ -26,8 +24,11 @@ from mmmlang.models.hmm.training import (
     scored_steps,
     with_states,
 )
+from mmmlang.models.hmm.unfitted.blanks import any_symbol, blank_emissions, blank_numbers
+from mmmlang.models.hmm.unfitted.plans import Plan, Wish, plan_for
 from mmmlang.models.model import Untrained
 from mmmlang.runtime.emissions import emission_kinds
+from mmmlang.runtime.execution.repeats import without_repeats
 from mmmlang.runtime.execution.shards import Shards
 from mmmlang.runtime.transitions.topologies import TOPOLOGIES
 from mmmlang.values.arguments import refuse_others
@@ -77,6 +78,8 @@ class UntrainedHmm(Untrained):
             blank = blank_emissions(
                 plan, len(states), shards.sample.data.steps, self._settings.covariance
             )
+            if all(wish.emit == "symbols" for wish in plan.wishes) and len(shards) == 1:
+                shards = Shards(map(without_repeats, shards))
             columns = () if plan.layout.has_channels else plan.layout.names
         return self.fitted_to_shards(states, shards, blank, options, columns)
 

@@ -1,23 +1,30 @@
 """Hidden models as processes. A pinned draw finds the states first, and then what each emits."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mmmlang.data.pins import Pins, options_in, pins_of
+from mmmlang.data.encoders import Encoder
+from mmmlang.data.pins import Pins, Reader, options_in, part_number, pins_of, symbol_reader
+from mmmlang.data.rows import RowEncoder, table_of_rows
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.ir.hidden.layout import Layout, Series
 from mmmlang.ir.hidden.terms import columns_in
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.processes import ModelProcess, Openings, Request, Variable, process_after
 from mmmlang.runtime.chains.contexts import Successors
+from mmmlang.runtime.emissions.joined import Joined
 from mmmlang.runtime.process.cells import CellProcess
 from mmmlang.runtime.process.graph import with_emissions
 from mmmlang.runtime.process.kinds import HiddenProcess
 from mmmlang.runtime.process.process import Allowed, Process, draw_rows
 from mmmlang.runtime.process.search import explore
+from mmmlang.values.containers import columns_of
+from mmmlang.values.frames import plain_data
 
 
 class OfHidden(ModelProcess):
@@ -98,41 +105,58 @@ class OfHmm(OfHidden):
         return [self.model.emissions] if self.alphabets else []
 
     def likelihoods(self, part: int, allowed: Allowed) -> Floats:
-        table, rows = self.model.family.evidence(np.array(allowed))
-        return np.asarray(table[rows])
+        family = self.model.family
+        return (family.parts[part] if isinstance(family, Joined) else family).logs(
+            np.array(allowed)
+        )
 
     def variables(self) -> list[Variable]:
         state = Variable(0, "state", self.model.ir.states, lambda flags, at: flags[at[:, 0]] * 1.0)
         return [state, *super().variables()]
 
     def pins(self, pin: Any, n: int) -> Pins:
-        return super().pins(pin, n) if self.alphabets else pins_of(pin, n, self._numbers)
-
-    def _numbers(self, given: Any) -> tuple[Any, ...]:
-        options = options_in(list(given) if isinstance(given, tuple) else given)
-        if not options:
-            return ()
-        are_vectors = self.model.family.ir.centres.ndim > 1
-        if are_vectors and not isinstance(options[0], list | tuple | np.ndarray):
-            options = [options]
-        data, single = self.model.encoder.encode(options, "the pin")
-        if not single or np.isnan(data.steps).any():
-            raise MmmError("a pin must be one whole observation, or a list of them")
-        return tuple(map(tuple, data.steps.tolist()))
+        layout = self.model.layout
+        if layout.terms:
+            message = "pin= does not apply to a model that depends on inputs or earlier steps"
+            raise MmmError(message, hint="after= gives a sample its opening")
+        if self.alphabets:
+            return super().pins(pin, n)
+        if not layout.has_channels:
+            return pins_of(pin, n, partial(_numbers, self.model.encoder, layout.series[0]))
+        lines = columns_of(plain_data(pin))
+        if lines is None or not all(isinstance(name, str) for name in lines):
+            hint = f"name the channel first: {{{layout.names[0]}: {{0: value}}}}"
+            raise MmmError(
+                "the pin of a model with channels must be a record by channel", hint=hint
+            )
+        by_channel: list[dict[int, Allowed]] = [{} for _ in layout.names]
+        for name, line in lines.items():
+            series = layout.series[at := part_number(name, layout.names, "pin", "channel")]
+            read: Reader = partial(_numbers, RowEncoder(Layout((series,))), series)
+            if isinstance(series.support, Alphabet):
+                read = symbol_reader(series.support)
+            (by_channel[at],) = pins_of(line, n, read).by_part
+        return Pins(by_channel, n)
 
     def completed(self, openings: Openings, pins: Pins, request: Request) -> Any:
-        states = openings.symbols[..., 0].astype(np.int64)
-        if self.alphabets:
-            values = emitted_by(self.model.emissions, states, request.rng)
+        model, states = self.model, openings.symbols[..., 0].astype(np.int64)
+        values: Any
+        if model.layout.has_channels:
+            rows = model.emitted(states[..., None], request.rng)
+            for channel in range(rows.shape[2]):
+                self.repin(rows[..., channel], states, pins, channel, request)
+            values = [table_of_rows(model.layout, own, {}) for own in rows]
+        elif self.alphabets:
+            values = emitted_by(model.emissions, states, request.rng)
+            self.repin(values, states, pins, 0, request)
+            values = self.alphabets[0].values_of(values)
         else:
-            values = self.model.emitted(states[..., None], request.rng)
-        self.repin(values, states, pins, 0, request)
-        values = request.one_or_all(
-            self.alphabets[0].values_of(values) if self.alphabets else values
-        )
+            values = model.emitted(states[..., None], request.rng)
+            self.repin(values, states, pins, 0, request)
         if request.options.states:
-            return values, self.model.ir.states.values_of(request.one_or_all(states))
-        return values
+            paths = model.ir.states.values_of(request.one_or_all(states))
+            return request.one_or_all(values), paths
+        return request.one_or_all(values)
 
     def shown(self, drawn: Any, request: Request) -> Any:
         def column(alphabet: Alphabet, at: int) -> Any:
@@ -142,3 +166,16 @@ class OfHmm(OfHidden):
 
         values = column(self.alphabets[0], 1)
         return (values, column(self.model.ir.states, 0)) if request.options.states else values
+
+
+def _numbers(encoder: Encoder, series: Series, given: Any) -> tuple[Any, ...]:
+    """The numbers or vectors that one pin allows, each as a row."""
+    options = options_in(list(given) if isinstance(given, tuple) else given)
+    if not options:
+        return ()
+    if series.size and not isinstance(options[0], list | tuple | np.ndarray):
+        options = [options]
+    data, single = encoder.encode(options, "the pin")
+    if not single or np.isnan(data.steps).any():
+        raise MmmError("a pin must be one whole observation, or a list of them")
+    return tuple(map(tuple, data.steps.tolist()))

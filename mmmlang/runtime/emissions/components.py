@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -69,6 +69,9 @@ class Components(Emissions):
         kept = np.concatenate([np.arange(*self.starts[at : at + 2]) for at in states])
         starts = offsets_of(np.diff(self.starts)[states])
         return type(self)(self.each.of_states(kept), starts, self.weights[kept])
+
+    def number_at(self, at: int) -> Self:
+        return replace(self, each=cast(NumberEmissions, self.each.number_at(at)))
 
     def texts(self, series: str = UNNAMED) -> list[str]:
         each, weights = self.each.texts(series), self.weights.tolist()

@@ -137,8 +137,7 @@ class Normal(ByStep, Family):
 
     def moments(self, steps: Array) -> tuple[Floats, Floats]:
         """A vector's have one more axis, for its numbers."""
-        means, variances = self.ir.means, self.ir.variances
-        variances = variances.diagonal(0, 1, 2) if variances.ndim == 3 else variances
+        means, variances = self.ir.means, self.ir.own_variances
         shape = len(steps), *means.shape
         return np.broadcast_to(means, shape), np.broadcast_to(variances, shape)
 

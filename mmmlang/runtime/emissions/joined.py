@@ -1,19 +1,27 @@
 """Families side by side, each on its own columns of a row, independent given the state."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.hidden.layout import Layout
 from mmmlang.ir.hmm import Emissions
 from mmmlang.ir.rules import NOTHING
-from mmmlang.runtime.emissions.emitter import Emitter, Evidence, own_rows
+from mmmlang.runtime.emissions.emitter import (
+    Emitter,
+    Evidence,
+    own_rows,
+    sums_by_symbol,
+)
 from mmmlang.runtime.emissions.families import Family, Parts, family_of
 from mmmlang.runtime.emissions.restraint import Restraint
 
+_MOST_JOINT = 2048  # combinations of symbols, for which one table is quicker than one for each
 _MOST_MARKS = 8  # symbols of a channel that become landmarks beside numbers
 
 
@@ -22,7 +30,9 @@ def family_in(emissions: Emissions, layout: Layout) -> Family:
     if not layout.has_channels and not layout.move_terms:
         return family_of(emissions)
     parts = [family_of(own) for own in emissions.channels.values() or [emissions]]
-    return Joined(emissions, layout, parts)
+    sizes = [len(own.support) + 1 for own in layout.series if isinstance(own.support, Alphabet)]
+    is_small = len(sizes) == len(parts) and math.prod(sizes) <= _MOST_JOINT
+    return (JoinedSymbols if is_small else Joined)(emissions, layout, parts)
 
 
 def _in_channel(names: frozenset[str], channel: str, part: Family) -> frozenset[str]:
@@ -70,7 +80,7 @@ class Joined(_Summed, Family):
                 self.collapsed, self.collapsing = int(places[part.collapsed]), part.collapsing
 
     def _with(self, parts: Iterator[Family]) -> Family:
-        return Joined(self.ir, self.layout, list(parts))
+        return type(self)(self.ir, self.layout, list(parts))
 
     def statistics(self, steps: Array, posteriors: Floats) -> Any:
         return Parts(part.statistics(own, posteriors) for part, own in self.each(steps))
@@ -127,6 +137,35 @@ class Joined(_Summed, Family):
         """One for each part."""
         pairs = zip(self.parts, self.layout.places, strict=True)
         return [part.forecast(states, None if step is None else step[at]) for part, at in pairs]
+
+
+class JoinedSymbols(Joined):
+    """Channels of a few symbols each. A step is one combination, with a row in one table."""
+
+    @property
+    def _sizes(self) -> list[int]:
+        """Of each channel, with a gap first and then its symbols."""
+        return [len(part.ir.alphabet) + 1 for part in self.parts]
+
+    def _combinations(self, steps: Array) -> Ints:
+        joint = np.zeros(len(steps))
+        for place, size in enumerate(self._sizes):
+            joint *= size
+            joint += np.fmax(steps[:, place] + 1, 0)
+        return joint.astype(np.int64)
+
+    def evidence(self, steps: Array) -> Evidence:
+        table = np.zeros((1, 1))
+        for part, size in zip(self.parts, self._sizes, strict=True):
+            logs = part.logs(np.arange(NOTHING, size - 1))
+            table = (table[:, None] + logs).reshape(-1, logs.shape[1])
+        return Evidence(table, self._combinations(steps))
+
+    def statistics(self, steps: Array, posteriors: Floats) -> Any:
+        sizes, channels = self._sizes, set(range(len(self.parts)))
+        sums = sums_by_symbol(self._combinations(steps), posteriors, math.prod(sizes))
+        sums = sums.reshape(*sizes, -1)
+        return Parts(sums.sum(axis=tuple(channels - {own}))[1:] for own in sorted(channels))
 
 
 def _marks(symbols: Ints) -> Floats:

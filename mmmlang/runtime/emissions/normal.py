@@ -56,15 +56,22 @@ class NormalEmissions(NumberEmissions):
     def settings(self) -> dict[str, Any]:
         return super().settings | ({"covariance": "full"} if self.variances.ndim == 3 else {})
 
+    @property
+    def own_variances(self) -> Floats:
+        """Of each number alone, in the shape of the means."""
+        return self.variances.diagonal(0, 1, 2) if self.variances.ndim == 3 else self.variances
+
     def scale_of(self, field: str) -> Floats | None:
-        variances = self.variances.diagonal(0, 1, 2) if self.variances.ndim == 3 else self.variances
-        return np.sqrt(variances) if field == "means" else None
+        return np.sqrt(self.own_variances) if field == "means" else None
+
+    def number_at(self, at: int) -> Self:
+        return type(self)(self.means[:, at].copy(), self.own_variances[:, at].copy())
 
     def parameters(self) -> list[Parameter]:
         if self.variances.ndim < 3:
             return super().parameters()
         row, column = np.triu_indices(self.means.shape[1], 1)
-        mean, variance = replace(self, variances=self.variances.diagonal(0, 1, 2)).parameters()
+        mean, variance = replace(self, variances=self.own_variances).parameters()
         variance = variance._replace(aliases=(*variance.aliases, "covariance"))
         between = by_state("covariance", self.variances[:, row, column], REAL, ("variance", "sd"))
         pairs = [f"{a + 1} and {b + 1}" for a, b in zip(row, column, strict=True)]

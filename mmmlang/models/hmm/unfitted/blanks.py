@@ -8,7 +8,7 @@ from mmmlang.ir.arrays import Floats
 from mmmlang.ir.hidden.terms import Sums
 from mmmlang.ir.hmm import Emissions, SymbolEmissions
 from mmmlang.ir.rules import rules_from_rows
-from mmmlang.models.hmm.plans import Plan, Wish
+from mmmlang.models.hmm.unfitted.plans import Plan, Wish
 from mmmlang.runtime.emissions import emission_kinds
 from mmmlang.runtime.emissions.channels import Channels
 from mmmlang.runtime.emissions.components import mixture_of
