@@ -42,7 +42,7 @@ def in_r(program: str, path: Path) -> tuple[float, float] | None:
     if not (rscript := shutil.which("Rscript")):
         return None
     done = subprocess.run(
-        [rscript, "-e", program, str(path)], capture_output=True, text=True, check=False
+        [rscript, "-", str(path)], input=program, capture_output=True, text=True, check=False
     )
     if done.returncode:
         print(f"skipping a peer: {done.stderr.strip()[:200]}", file=sys.stderr)

@@ -1,6 +1,6 @@
 """A small language for Markov models. Every verb of the language is a function here."""
 
-import importlib.util
+import importlib.machinery
 from typing import Any
 
 from mmmlang.errors import MmmError as MmmError
@@ -22,7 +22,7 @@ HOMES = {
 def __getattr__(name: str) -> Any:
     if name in HOMES:
         found = getattr(importlib.import_module(HOMES[name]), name)
-    elif name.startswith("_") or importlib.util.find_spec(f"mmmlang.{name}"):
+    elif name.startswith("_") or importlib.machinery.PathFinder.find_spec(name, __path__):
         # `from mmmlang import limits` asks here first, and must not load the verbs.
         raise AttributeError(name)
     elif name in (verbs := _verbs()):
