@@ -228,9 +228,11 @@ def wanted_symbols(wanted: Any, alphabet: Alphabet, noun: str = "symbol") -> Arr
     """Flags the symbols that have one value, or any of a list of values."""
     flags = np.zeros(len(alphabet), np.bool_)
     for value in map(plain_value, wanted if is_sequence(wanted) else [wanted]):
-        symbols: list[int | None] = [
-            i for i, own in enumerate(alphabet.values) if own == value
-        ] or [alphabet.find(value)]
+        try:
+            symbols = [alphabet.find(value)]
+        except MmmError:  # symbols that share the value are all wanted
+            if not (symbols := [i for i, own in enumerate(alphabet.values) if own == value]):
+                raise
         if symbols == [None]:
             raise unknown_value(value, alphabet, noun)
         flags[np.array(symbols)] = True

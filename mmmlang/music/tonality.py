@@ -22,6 +22,7 @@ from mmmlang.music.voices import (
 from mmmlang.values.arguments import is_number, items
 from mmmlang.values.containers import is_sequence
 from mmmlang.values.record import Record
+from mmmlang.values.shapes import is_several
 from mmmlang.values.table import Groups, Table
 from mmmlang.values.voices import is_voice
 
@@ -48,16 +49,25 @@ def _timed(music: Any) -> Piece:
 
 
 def pieces_among(music: Any) -> list[Any] | None:
-    """A corpus as its pieces: grids, or voices from different files. None for a single piece."""
-    if not isinstance(music, list | Groups) or not len(music):
+    """A corpus as its pieces, or None for a single piece.
+
+    Voices belong together unless they come from different files or state different keys.
+    """
+    if not (isinstance(music, list | Groups) or is_several(music)) or not len(music):
         return None
     listed = items(music, "the music")
     if all(map(is_voice, listed)):
-        runs = itertools.groupby(listed, lambda voice: (voice.get("file"), voice.get("piece")))
+        if not all("file" in voice for voice in listed):
+            are_keyed = all(voice.get("key") for voice in listed)
+            runs = itertools.groupby(listed, lambda voice: are_keyed and voice["key"])
+        else:
+            runs = itertools.groupby(listed, lambda voice: (voice["file"], voice.get("piece")))
         pieces = [list(voices) for _, voices in runs]
-        return pieces if len(pieces) > 1 and all("file" in voice for voice in listed) else None
-    is_corpus = all(is_sequence(each) and not _is_one_voice(each) for each in listed)
-    return listed if is_corpus else None
+        return pieces if len(pieces) > 1 else None
+    are_pieces = all(
+        _is_line(each) or (is_sequence(each) and not _is_one_voice(each)) for each in listed
+    )
+    return listed if are_pieces or is_several(music) else None
 
 
 def _is_one_voice(value: Any) -> bool:

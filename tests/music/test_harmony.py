@@ -39,7 +39,7 @@ def test_what_was_heard_in_one_key_serves_in_another(up):
 
 
 @settings(max_examples=25)
-@given(st.lists(st.just(0) | st.integers(45, 100), max_size=8), st.integers(45, 100))
+@given(st.lists(st.just(0) | st.integers(45, 127), max_size=8), st.integers(45, 127))
 def test_no_tune_is_impossible(opening, last):
     tune = [*opening, last]
     setting = harmonised(tune)
@@ -85,6 +85,16 @@ def test_test_chorales_are_set_about_as_cleanly_as_bach_set_them(shared_data):
     assert all(
         ours < his + 2 for ours, his in zip(faults.values(), (3.1, 10.3, 1.8, 1.3), strict=True)
     )
+
+
+def test_a_melody_follows_its_chords_around_rests():
+    code = """use music
+    style = chain(order=0) |> fit(scale("c4", chromatic))
+    x = follow(style, ["F", "E7"] * 10, ["1,1,0", 1, 2])"""
+    pitches = mmm.run(code, seed=1)["x"].pitch
+    assert set(pitches[::3]) == {"rest"}
+    assert {*pitches[1::6], *pitches[2::6]} == {"f4", "a4", "c4"}
+    assert {*pitches[4::6], *pitches[5::6]} == {"e4", "g#4", "b4", "d4"}
 
 
 @pytest.fixture

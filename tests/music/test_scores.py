@@ -109,6 +109,14 @@ def test_damaged_scores_are_refused_by_name(tmp_path, name, text):
         mmm.read(tmp_path / name)
 
 
+def test_a_repeat_sign_on_one_staff_holds_for_all(tmp_path):
+    path = tmp_path / "x.musicxml"
+    mmm.write([{"pitch": [72, 74], "duration": 4}, {"pitch": [48, 50], "duration": 4}], path)
+    sign = '<barline location="right"><repeat direction="backward"/></barline></measure>'
+    path.write_text(path.read_text().replace("</measure>", sign, 1))
+    assert [v.pitch for v in mmm.read(path)] == [["c5", "c5", "d5"], ["c3", "c3", "d3"]]
+
+
 def test_other_xml_is_still_text(tmp_path):
     (tmp_path / "a.xml").write_text("<a> b </a>")
     assert mmm.read(tmp_path / "a.xml") == [["<a>", "b", "</a>"]]

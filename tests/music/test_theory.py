@@ -113,6 +113,13 @@ def test_a_piece_moves_together_and_a_corpus_piece_by_piece(tmp_path):
     assert grids == [{"top": TUNE, "low": [0] * 15}]
 
 
+def test_other_kinds_of_corpus():
+    lines = [[(pitch + up, 1) for pitch in TUNE] for up in (2, 4)]
+    assert mmm.to_key(lines, "c major") == [[(pitch, 1) for pitch in TUNE]] * 2
+    keyed = [{"pitch": 62, "key": "d major"}, {"pitch": 64, "key": "e major"}]
+    assert [voice.pitch for voice in mmm.to_key(keyed, "c major")] == [["c4"], ["c4"]]
+
+
 def test_modes_by_name():
     assert value_of('scale("d4", "Harmonic Minor") == scale("d4", harmonic_minor)')
     assert value_of('degrees([2, 5], "d4", "dorian")') == ["f4", "b4"]

@@ -180,7 +180,7 @@ def _notes_before(horizon: float, line: _Playing) -> Iterator[list[object]]:
     while line.steps and line.beat < min(horizon, line.until - SLACK):
         try:
             step = next(line.steps, None)
-        except MmmError as error:  # the call that started it has long returned
+        except Exception as error:  # its caller has long returned, and the others must play on
             print(f"error: live voice {line.voice!r} has ended: {error}", file=sys.stderr)
             step = None
         if step is None:

@@ -67,8 +67,13 @@ def _abc_score(tune: str) -> Any:
 
 def _piece(score: Any) -> Piece:
     title = (score.metadata.bestTitle or "").strip() if score.metadata else ""
-    staves = [_played(part, title) for part in score.parts]
+    staves = list(score.parts)
+    for staff in staves:
+        if staff.atSoundingPitch is False:
+            staff.toSoundingPitch(inPlace=True)
     bars = [list(staff.getElementsByClass("Measure")) or [staff] for staff in staves]
+    if order := _playing_order(staves, title):
+        bars = [[own[number] for number in order if number < len(own)] for own in bars]
     tempos: dict[float, float] = {0: DEFAULT_TEMPO}
     meters, keys = {0.0: COMMON_TIME}, dict[float, Key]()
     starts = _bar_starts(bars)
@@ -95,17 +100,24 @@ def _meter(signature: Any) -> Meter:
     return Meter(signature.numerator, signature.denominator)
 
 
-def _played(staff: Any, title: str) -> Any:
+def _playing_order(staves: list[Any], title: str) -> list[int] | None:
+    """The bars in turn, if any repeat. Some staves lack the signs, so the fullest leads."""
     m21 = music21()
-    if staff.atSoundingPitch is False:
-        staff.toSoundingPitch(inPlace=True)
-    if not staff.hasMeasures() or not staff[m21.repeat.RepeatMark]:
-        return staff
+
+    def signs(staff: Any) -> int:
+        return len(staff[m21.repeat.RepeatMark]) + len(staff[m21.spanner.RepeatBracket])
+
+    leader = max(staves, key=signs, default=None)
+    if leader is None or not leader.hasMeasures() or not signs(leader):
+        return None
+    for number, bar in enumerate(leader.getElementsByClass("Measure")):
+        bar.editorial.position = number
     try:
-        return staff.expandRepeats()
+        played = leader.expandRepeats().getElementsByClass("Measure")
     except m21.repeat.ExpanderException:
         print(f"note: the repeats of {title!r} do not pair up, so none is taken", file=sys.stderr)
-        return staff
+        return None
+    return [bar.editorial.position for bar in played]
 
 
 def _bar_starts(staves: list[list[Any]]) -> list[float]:
@@ -130,11 +142,11 @@ def _bar_starts(staves: list[list[Any]]) -> list[float]:
 
 
 def _timed(bars: list[Any], starts: list[float]) -> Iterator[tuple[float, Any]]:
-    for bar, start in zip(bars, starts, strict=False):
+    for number, (bar, start) in enumerate(zip(bars, starts, strict=False)):
         flat = bar.flatten()
         for item in flat:
             is_direction = "GeneralNote" not in item.classes and not flat.elementOffset(item)
-            yield 0 if is_direction and bar is bars[0] else start + flat.elementOffset(item), item
+            yield 0 if is_direction and not number else start + flat.elementOffset(item), item
 
 
 def _part(staff: Any, items: list[tuple[float, Any]], title: str) -> Part:
