@@ -71,6 +71,7 @@ def tunes(folder: Path) -> None:
 def lengths() -> None:
     model = mmm.parse("[a b c] :{a=1|b=1|c=1} a:{a=5|b=1|c=1}")
     where = [mmm.avoids("a:a:a"), mmm.matches("...:c")]
+    model.sample(100_000, where=where)  # starts the compiler, which short jobs do without
     heading("steps", "for each step")
     for n in (1_000, 10_000, 100_000):
         row(f"{n:,}", figure(seconds(lambda n=n: model.sample(n, where=where, seed=1)) / n, "ns"))

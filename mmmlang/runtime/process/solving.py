@@ -24,7 +24,7 @@ from mmmlang.runtime.process.walks import best_ways, drawn_ways
 from mmmlang.runtime.sequences import Sequences
 
 ROUNDS = Limit(12, "rounds of ruling out copied runs")
-_TRIES = 1000  # with this many failures, or this many steps in them, a check is worth building in
+_TRIES = 2000  # with this many failures, or this many steps in them, a check is worth building in
 _TRIED_STEPS = 1_000_000
 _WORST_ODDS = 100
 _LARGEST_BATCH = 100_000
