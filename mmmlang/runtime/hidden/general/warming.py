@@ -22,6 +22,7 @@ from mmmlang.runtime.transitions.fixed import Topology
 _ROUGHLY = Stopping(iterations=40, tolerance=0.05)
 _SAME, _HOPELESS = 1.0, 15.0  # nats below another plain fit, and below the best
 _MOST_KEPT = 3
+_FEW = 4
 _CLEAR = 0.93  # the mean posterior of each step's likeliest state
 _CONVINCING = 3  # starts that agree
 
@@ -61,10 +62,17 @@ def warmed_starts(
         shares = fitted.inference(family, data, sample.known).posteriors()
         warmed.append(Estimate(moves.following(data, shares), family))
         clarities.append(shares.max(axis=1).mean())
-    # Two states that their numbers tell clearly apart are the same whatever the moves.
-    is_simple = moves.states == 2 and moves.structure.rules.order == 1
     is_agreed = (np.abs(heights - heights[0]) < _SAME).sum() >= _CONVINCING
     is_sound = not blank.family.is_symbolic and not problem.is_degenerate(climbs[0].parameters)
-    if may_stop_early and is_simple and is_agreed and is_sound and clarities[0] > _CLEAR:
-        return warmed
+    if may_stop_early and is_agreed and is_sound:
+        count = min(count, len(warmed) + _starts_of_its_own(moves.structure, clarities[0], count))
     return itertools.islice(itertools.chain(warmed, starts_for(blank)), count)
+
+
+def _starts_of_its_own(structure: Structure, clarity: float, most: int) -> int:
+    """How many are worth trying beside the plain fits, once several of those have agreed."""
+    if structure.states > 2 or structure.rules.order > 1:
+        return most
+    # Two states that their numbers tell clearly apart are the same whatever the moves.
+    differs_little = clarity > _CLEAR or not (structure.ir.stays or structure.ir.effects)
+    return 0 if differs_little else _FEW
