@@ -47,8 +47,8 @@ def _is_movement(column: list[Floats], name: str | None) -> bool:
     if name is not None and _CLOCK_NAME.fullmatch(name):
         return bool(falls > 0.25 * rises)  # a clock may wrap around, or be a little out of order
     only_rises = not falls and rises >= 0.2 * len(changes)
-    only_falls = not rises and len(set(changes)) == 1  # a countdown
-    return bool(rises + falls) and not only_rises and not only_falls
+    counts_down = falls and np.allclose(changes, changes[0], 1e-3, 0)
+    return bool(rises + falls) and not only_rises and not counts_down
 
 
 def _numbers_in(recording: Recording, channels: ChannelsIR, names: list[str]) -> Floats:

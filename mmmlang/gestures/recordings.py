@@ -115,7 +115,7 @@ def _is_one(data: Any, widths: Sequence[int]) -> bool:
         return True
     if not isinstance(data, list | tuple | np.ndarray) or is_several(data):
         return False
-    if np.isscalar(data) or getattr(data, "ndim", 1) == 0:
+    if isinstance(data, np.ndarray) and (data.ndim == 0 or (data.ndim == 2 and not len(data))):
         return True
     first = plain_data(next((item for item in data if item is not None), []))
     if isinstance(first, Mapping):

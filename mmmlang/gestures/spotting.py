@@ -25,6 +25,7 @@ from mmmlang.values.table import Table
 
 _FASTEST, _SLOWEST = 0.7, 1.4  # lengths to try, as multiples of a short and a long gesture's
 _LENGTH_RATIO = 1.15  # from one length to the next
+_ODD_LENGTH = 1.5  # the score lost for the squared log of how far a length is from those learned
 _PLACES = 12  # a window moves by this fraction of its length
 _OVERLAP = 0.25  # neighbouring gestures may share this much of the shorter
 _PATIENCE = 0.6  # how long a better window is waited for, as a share of the length
@@ -129,11 +130,13 @@ class Spotter(HasFields):
         if not windows:
             return
         shift, labels = self._seen - len(self._recent), self._model.labels
+        short, long = self._channels.lengths
         parts = (Recording(self._recent[start - shift : end - shift]) for end, start in windows)
         scores = self._model.class_scores(Recordings(parts))[0]
         for (end, start), code, own in zip(windows, winners(scores), scores, strict=True):
-            if code >= 0 and own[code] >= self._least:
-                yield Gesture(start, end, labels[code], float(own[code]))
+            oddness = np.log(max(short / (end - start), (end - start) / long, 1)) ** 2
+            if code >= 0 and (score := float(own[code] - _ODD_LENGTH * oddness)) >= self._least:
+                yield Gesture(start, end, labels[code], score)
 
     def _report_by(self, now: int) -> list[Gesture]:
         best = self._best

@@ -40,7 +40,7 @@ def recordings(data: Any, *, labels: Items | None = None) -> Recordings:
 
 
 @verb
-def spot(model: Model, recording: Any = None, *, least: float = 0.1) -> Any:
+def spot(model: Model, recording: Any = None, *, least: float = 0.06) -> Any:
     """The gestures in a continuous recording: a table of `start`, `end`, `label` and `score`.
 
     `model` is a fitted `motion`. A gesture is the rows `start:end`. A lower `least` score finds

@@ -17,6 +17,7 @@ def haar_matrix(steps: int, width: int) -> Array:
     """Gives the mean of the `width` steps after each one, less that of the `width` before it.
 
     This is the undecimated Haar transform. The signal is taken to stand still beyond its ends.
+    At width 1 it compares a step's two neighbours, since the step itself is too noisy.
     """
     matrix, rows = np.zeros((steps, steps), np.float32), np.arange(steps)
     for distance in range(1, width + 1):
