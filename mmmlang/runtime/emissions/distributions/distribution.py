@@ -89,6 +89,8 @@ class Distribution(Emission):
 
     def validate(self, states: int) -> None:
         super().validate(states)
+        looks_back = any(term.lag for term in self.terms)
+        check.require(not looks_back or self.support.name != "angle", "a slope on an angle")
         for field, own in self.arrays.items():
             is_constant = not self.arguments()[field].is_learned
             may_be_sums = is_constant or field == self.mean_field()
