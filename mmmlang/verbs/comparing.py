@@ -6,7 +6,10 @@ from typing import Annotated, Any, Literal
 from mmmlang.data.weights import Weights, weighted
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Floats
+from mmmlang.ir.hidden.layout import Layout
 from mmmlang.models.comparison import Candidate, Comparison, criteria
+from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.hmm.making import UntrainedHmm
 from mmmlang.models.model import Model, Weighted
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Count, Items, Seed, whole, wrong
@@ -34,7 +37,8 @@ def compare(
     `bic`, if all the models are hidden. For models that were fitted to other data, use
     "log_likelihood". `parameters="nonzero"` counts only weights above zero, as Berchtold and
     Raftery do. `folds=5` adds `held_out`, which then decides: the log-likelihood of each fifth of
-    the data under a fit to the rest. `weights` is as in `fit`.
+    the data under a fit to the rest. `weights` is as in `fit`. `skip` is at least the longest
+    `lags` of any model.
 
     >>> compare([chain(order=k) for k in range(4)], "aab" * 20).best.order
     2
@@ -46,6 +50,9 @@ def compare(
         raise MmmError('by="held_out" needs folds=', hint="try folds=5")
     outcomes = _each_fitted(models, data, skip, seed, weights)
     fitted = [each for each in outcomes if isinstance(each, Weighted)]
+    layouts = [model.layout for model in fitted if isinstance(model, Hmm)]
+    _require_same_columns(layouts)
+    skip = max([skip, *(layout.memory for layout in layouts)])
     usual = "bic" if all(model.is_hidden for model in fitted) else "evidence"
     has_evidence = (by or usual) == "evidence" or (by, usual) == ("held_out", "evidence")
     deciding = by or ("held_out" if folds else usual)
@@ -112,6 +119,8 @@ def _held_out(
     from mmmlang.models.reports.folds import folds_of, refitting_of
 
     (learner, options), total = refitting_of(fitted, given), 0.0
+    if isinstance(learner, UntrainedHmm):  # a fold may lack the only zero, or some value
+        learner = learner.suited_to(data, options.get("symbols"))
     for learned, scored, own_weights in folds_of(fitted, data, folds, skip, seed, weights):
         try:
             model = fit(
@@ -127,9 +136,20 @@ def _held_out(
     return total, ""
 
 
+def _require_same_columns(layouts: list[Layout]) -> None:
+    """Likelihoods of different things cannot be ranked, and nor can a chance against a density."""
+    named = {frozenset(map(str.casefold, own.names)) for own in layouts if own.names}
+    if len(named) > 1 or len({own.emitted for own in layouts}) > 1:
+        hint = "give every model the same channels"
+        raise MmmError("these models do not emit the same columns", hint=hint)
+    if len({sum(series.has_zeros for series in own.series) for own in layouts}) > 1:
+        hint = "compare only families that learn a share of zeros, or write none for the zeros"
+        raise MmmError("only some of these models give exact zeros a probability", hint=hint)
+
+
 def _same_steps(steps: float, earlier: float | None) -> float:
     if earlier not in (None, steps):
-        hint = "give end= to all of them or to none"
+        hint = "give end= to all of them or to none; and where data has gaps, the same lags="
         raise MmmError("these models do not score the same steps", hint=hint)
     if not steps:
         raise MmmError("there are no steps to compare the models on")

@@ -24,6 +24,7 @@ class Series(NamedTuple):
     size: int = 0  # of a vector; 0 for a bare number or a symbol
     needs_history: bool = True  # whether a step goes unscored when an earlier one is unknown
     has_ceiling: bool = False  # whether its first term is the most that it can be
+    has_zeros: bool = False  # whether an exact 0 has a probability, and not a density
 
     @property
     def width(self) -> int:

@@ -19,7 +19,7 @@ from mmmlang.data.symbols import (
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints, read_only
 from mmmlang.ir.hidden.layout import Layout
-from mmmlang.ir.hidden.parameters import COUNT, REAL
+from mmmlang.ir.hidden.parameters import COUNT
 from mmmlang.ir.hmm import HmmIR
 from mmmlang.ir.mixture import TableIR
 from mmmlang.ir.values import Value
@@ -177,7 +177,8 @@ class Hmm(Hidden[HmmIR]):
 
     def comparable_scores(self, data: Any, skip: int) -> Scores:
         """A rounded measurement is scored as an interval, or narrow states would gain by it."""
-        if all(each.support != REAL for each in self.layout.series):
+        supports = [each.support for each in self.layout.series]
+        if all(isinstance(own, Alphabet) or own.is_whole for own in supports):
             return self.all_scores(data, skip)
         shards = Shards(self.encoder.shards(data))
         emitter = self.family.for_intervals(shards.sample.data.steps)

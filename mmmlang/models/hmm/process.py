@@ -14,9 +14,11 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.hidden.layout import Layout, Series
 from mmmlang.ir.hidden.terms import columns_in
+from mmmlang.ir.hmm import SymbolEmissions
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.processes import ModelProcess, Openings, Request, Variable, process_after
 from mmmlang.runtime.chains.contexts import Successors
+from mmmlang.runtime.emissions.families import Symbols
 from mmmlang.runtime.emissions.joined import Joined
 from mmmlang.runtime.process.cells import CellProcess
 from mmmlang.runtime.process.graph import with_emissions
@@ -48,11 +50,7 @@ class OfHidden(ModelProcess):
         return with_emissions(explore(self.process(verb)), self.emissions())
 
     def variables(self) -> list[Variable]:
-        def emitted(part: int, matrix: Floats) -> Variable:
-            alphabet = self.alphabets[part]
-            return Variable(part, "symbol", alphabet, lambda flags, at: (matrix @ flags)[at[:, 0]])
-
-        return [emitted(*each) for each in enumerate(self.emissions())]
+        return [_symbol(at, self.alphabets[at], own) for at, own in enumerate(self.emissions())]
 
     def shares(self, symbols: Ints, flow: Floats) -> dict[Any, Any]:
         states = self.model.parts_of_engine()[0].states
@@ -71,6 +69,10 @@ class OfHidden(ModelProcess):
             logs = self.likelihoods(part, allowed).T[states[:, steps].ravel()]
             picks = draw_rows(np.exp(logs - logs.max(axis=1, keepdims=True)), request.rng)[0]
             values[:, steps] = np.array(allowed)[picks].reshape(values[:, steps].shape)
+
+
+def _symbol(part: int, alphabet: Alphabet, matrix: Floats) -> Variable:
+    return Variable(part, "symbol", alphabet, lambda flags, at: (matrix @ flags)[at[:, 0]])
 
 
 def emitted_by(matrix: Floats, states: Ints, rng: np.random.Generator) -> Ints:
@@ -112,7 +114,10 @@ class OfHmm(OfHidden):
 
     def variables(self) -> list[Variable]:
         state = Variable(0, "state", self.model.ir.states, lambda flags, at: flags[at[:, 0]] * 1.0)
-        return [state, *super().variables()]
+        channels = self.model.ir.emissions.channels.values()
+        symbols = (own for own in channels if isinstance(own, SymbolEmissions))
+        of_channels = [_symbol(0, own.alphabet, Symbols(own).matrix) for own in symbols]
+        return [state, *super().variables(), *of_channels]
 
     def pins(self, pin: Any, n: int) -> Pins:
         layout = self.model.layout

@@ -8,7 +8,7 @@ import numpy as np
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.runtime.emissions.emitter import ByStep, Emitter
 from mmmlang.runtime.emissions.families import Family
-from mmmlang.runtime.emissions.resolution import resolution_of, usual_gaps
+from mmmlang.runtime.emissions.resolution import Lowered, resolution_of, usual_gaps
 from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.jit import fast
 from mmmlang.runtime.execution.padding import padded_states, shape_for
@@ -104,18 +104,6 @@ def _diagonal_sums(
                 store(seconds, axis, j, load(shape, seconds, axis, j) + square)
 
 
-class _Lowered(ByStep):
-    """Normal emissions, less `excess` (states x columns) for each number that is present."""
-
-    def __init__(self, normal: "Normal", excess: Floats) -> None:
-        self._normal, self._excess = normal, padded_states(excess.T, 0.0)
-        self.width, self.cost = normal.width, normal.cost
-
-    def fill(self, steps: Array, table: Floats) -> None:
-        self._normal.fill(steps, table)
-        table -= ~np.isnan(steps) @ self._excess
-
-
 class Normal(ByStep, Family):
     def least_variance(self, steps: Array) -> Floats:
         """By dimension, the floor that arithmetic needs."""
@@ -133,7 +121,7 @@ class Normal(ByStep, Family):
         if variances.ndim == 3:  # each column's variance, given the others
             variances = 1 / np.linalg.inv(variances).diagonal(0, 1, 2)
         excess = resolution_of(steps).log_excess(means, variances.reshape(means.shape))
-        return _Lowered(self, excess) if excess.any() else self
+        return Lowered(self, excess) if excess.any() else self
 
     def moments(self, steps: Array) -> tuple[Floats, Floats]:
         """A vector's have one more axis, for its numbers."""

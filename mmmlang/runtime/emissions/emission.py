@@ -8,11 +8,13 @@ from mmmlang import limits
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.hidden.emissions import NumberEmissions
-from mmmlang.runtime.emissions.emitter import Evidence, own_rows
+from mmmlang.runtime.emissions.emitter import Emitter, Evidence, own_rows
 from mmmlang.runtime.emissions.families import Family
+from mmmlang.runtime.emissions.resolution import Lowered, resolution_of
 from mmmlang.runtime.emissions.restraint import UNSEEN, Restraint
 from mmmlang.runtime.execution.padding import padded_states
 
+_NEAR = 15  # points of a grid, on either side of a mean
 _NEGLECTED = 1e-12  # of the chance of the counts that a forecast leaves out
 
 
@@ -152,6 +154,21 @@ class Adapted(Family):
     def cumulative(self, steps: Array) -> Floats:
         with np.errstate(all="ignore"):
             return np.asarray(self.ir.cumulative(observed_in(steps)))
+
+    def for_intervals(self, steps: Array) -> Emitter:
+        """A narrow state's densities, summed over the grid that the data lies on, may exceed 1."""
+        if self.ir.terms or self.ir.support.is_whole:
+            return self
+        (unit,), (origin,), _ = resolution_of(observed_in(steps).values)
+        if not unit:
+            return self
+        excess = np.zeros(self.states)
+        for state, mean in enumerate(self.moments(np.zeros((1, 1)))[0][0]):
+            grid = origin + unit * (np.round((mean - origin) / unit) + np.arange(-_NEAR, _NEAR + 1))
+            is_near = np.abs(grid - mean) <= (np.pi if self.ir.support.name == "angle" else np.inf)
+            grid = grid[is_near & self.ir.support.holds(grid)]
+            excess[state] = np.log(max(unit * np.exp(self.logs(grid[:, None])[:, state]).sum(), 1))
+        return Lowered(self, excess[:, None])
 
     def forecast(self, states: Floats, step: Floats | None = None) -> Any:
         return forecast_of(self, states, step)

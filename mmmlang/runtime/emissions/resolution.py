@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmmlang.ir.arrays import Flags, Floats
+from mmmlang.ir.arrays import Array, Flags, Floats
+from mmmlang.runtime.emissions.emitter import Emitter, Evidence
+from mmmlang.runtime.execution.padding import padded_states
 
 _GAPS = 2048  # how many gaps between neighbouring steps are enough to find the usual one
 _FEW_VALUES = 20
@@ -37,6 +39,20 @@ class Resolution(NamedTuple):
         logs = -((np.arange(-12, 14)[:, None] - place) ** 2) / (2 * spread)
         excess[state, column] = np.logaddexp.reduce(logs) - np.log(2 * math.pi * spread) / 2
         return excess
+
+
+class Lowered(Emitter):
+    """Emissions with a row for each step, less `excess` (states x columns) for each number seen."""
+
+    def __init__(self, emitter: Emitter, excess: Floats) -> None:
+        self._emitter, self._excess = emitter, padded_states(excess.T, 0.0)
+
+    def evidence(self, steps: Array) -> Evidence:
+        table, rows = self._emitter.evidence(steps)
+        return Evidence(table - ~np.isnan(steps) @ self._excess, rows)
+
+    def with_one_missing(self, steps: Array) -> Array:
+        return self._emitter.with_one_missing(steps)
 
 
 def usual_gaps(steps: Floats) -> Floats:

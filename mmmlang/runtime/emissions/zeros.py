@@ -15,7 +15,7 @@ from mmmlang.ir.hidden.parameters import CHANCE, NOT_NEGATIVE, Parameter, Range,
 from mmmlang.ir.hidden.terms import UNNAMED
 from mmmlang.ir.stored import stored
 from mmmlang.runtime.emissions.emission import forecast_of
-from mmmlang.runtime.emissions.emitter import Evidence, own_rows
+from mmmlang.runtime.emissions.emitter import Emitter, Evidence, own_rows
 from mmmlang.runtime.emissions.families import Family, Parts
 from mmmlang.runtime.emissions.restraint import LIGHT_COUNT, UNSEEN, Restraint
 
@@ -48,11 +48,14 @@ class WithZeros(Emissions):
     def series(self) -> tuple[Series, ...]:
         (own,) = self.rest.series
         assert isinstance(own.support, Range)
-        return (own._replace(support=with_zero(own.support)),)
+        return (own._replace(support=with_zero(own.support), has_zeros=True),)
 
     @property
     def settings(self) -> dict[str, Any]:
         return self.rest.settings
+
+    def scale_of(self, field: str) -> Floats | None:
+        return 1 - self.zero if field == "zero" else None
 
     def shown_arrays(self) -> dict[str, Any]:
         return self.rest.shown_arrays() | {"zero": self.zero}
@@ -95,7 +98,10 @@ class Zeros(Family):
         return kinds
 
     def logs(self, steps: Array) -> Floats:
-        table = self._rest.logs(without_zeros(steps))
+        return self.added_to(self._rest.logs(without_zeros(steps)), steps)
+
+    def added_to(self, table: Floats, steps: Array) -> Floats:
+        """`table` has the logs of the values above 0."""
         logs = log_of(np.array([np.ones(len(self._zero)), 1 - self._zero, self._zero]))
         table[:, : len(self._zero)] += logs[self._kinds(steps) @ np.array([1, 2])]
         return table
@@ -148,6 +154,10 @@ class Zeros(Family):
         logs = float(np.log(own * (1 - own)).sum())
         return _added(restraint) * logs + self._rest.log_prior(restraint.of_part(0))
 
+    def for_intervals(self, steps: Array) -> Emitter:
+        rest = self._rest.for_intervals(without_zeros(steps))
+        return self if rest is self._rest else _WithRest(self, rest)
+
     def finished(self) -> Emissions:
         return WithZeros(self._rest.finished(), self._zero)
 
@@ -165,6 +175,18 @@ class Zeros(Family):
 
     def forecast(self, states: Floats, step: Floats | None = None) -> Any:
         return forecast_of(self, states, step) | {"zero": float(states @ self._zero)}
+
+
+class _WithRest(Emitter):
+    def __init__(self, zeros: Zeros, rest: Emitter) -> None:
+        self._zeros, self._rest = zeros, rest
+
+    def evidence(self, steps: Array) -> Evidence:
+        table, rows = self._rest.evidence(without_zeros(steps))
+        return Evidence(self._zeros.added_to(table[rows], steps), own_rows(len(steps)))
+
+    def with_one_missing(self, steps: Array) -> Array:
+        return self._zeros.with_one_missing(steps)
 
 
 def _added(restraint: Restraint) -> float:

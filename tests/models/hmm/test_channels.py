@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from emission_models import numbers_of, planted
 
 import mmmlang as mmm
-from emission_models import numbers_of, planted
 from mmmlang.data import folders
 from mmmlang.models.hmm.parameters import ParameterVector
 
@@ -17,7 +17,8 @@ WALK = planted(
     symbols="[wood field]",
 )
 PRICES = planted(
-    '"net price": normal(1 + 0.5*"net price"[-1] + 2*(day == "sun"), 1), sold: poisson(exp(1 + ads))',
+    '"net price": normal(1 + 0.5*"net price"[-1] + 2*(day == "sun"), 1), '
+    "sold: poisson(exp(1 + ads))",
     '"net price": mix(1: normal(9, 1), 1: normal(14 - 0.3*"net price"[-1], 1)), sold: poisson(9)',
     heading='with levels={day: ["mon", "sun"]}',
 )
@@ -178,3 +179,37 @@ def test_a_printed_mean_keeps_the_digits_that_its_spread_needs():
     for model in (mmm.hmm(2, "normal"), mmm.hmm(1, "student"), mmm.hmm(1, lags=1)):
         learned = model.fit(data, seed=1, iterations=20)
         assert mmm.parse(repr(learned)).score(data) == pytest.approx(learned.score(data), abs=0.05)
+
+
+def test_reaching_a_channels_symbol():
+    alone = planted("{wood=4|field=1}", "{wood=1|field=4}", symbols="[wood field]")
+    assert WALK.reach("field").steps == pytest.approx(alone.reach("field").steps)
+
+
+def test_models_with_different_lags_are_compared_on_the_same_steps():
+    data = mmm.parse("hmm h { a -> normal(0.6*value[-1], sd=1000) }").sample(200, seed=1)
+    ranking = mmm.compare([mmm.hmm(1, "normal", lags=lags) for lags in (0, 1, 4)], data)
+    assert list(ranking.best.emissions.means) == ["intercept", "lag1"]
+    assert ranking.log_likelihood[1] == pytest.approx(ranking.best.score(data, skip=4))
+
+
+def test_likelihoods_of_different_things_are_not_ranked():
+    data = WALK.sample(100, seed=1)
+    with pytest.raises(mmm.MmmError, match="do not emit the same columns"):
+        mmm.compare([mmm.hmm(1, {"step": "gamma"}), WALK], data)
+    with pytest.raises(mmm.MmmError, match="exact zeros"):
+        mmm.compare([mmm.hmm(1, "gamma"), mmm.hmm(1, "normal")], data.step)
+
+
+@pytest.mark.parametrize("family", ["gamma(mean=5, sd=0.1)", "gamma(mean=5, sd=0.1, zero=0.01)"])
+def test_a_narrow_state_gains_nothing_from_rounding(family):
+    model = mmm.parse(f"hmm h {{ a -> {family} b -> {family.replace('5', '6')} }}")
+    data = [5, 6] * 50
+    assert model.score(data) > 0
+    assert -1.1 < mmm.compare([model], data).log_likelihood[0] - 100 * np.log(0.5) < 1e-9
+
+
+def test_a_fold_may_hold_the_only_zero():
+    data = np.append(np.random.default_rng(0).gamma(2, size=99), 0)
+    ranking = mmm.compare([mmm.hmm(1, "gamma"), mmm.hmm(1, "exponential")], data, folds=3)
+    assert np.isfinite(np.asarray(ranking.held_out)).all()

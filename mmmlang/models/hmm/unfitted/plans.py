@@ -101,6 +101,10 @@ def plan_for(settings: Settings, data: Any, symbols: Any) -> Plan:
     for _ in Parsed(data).each(survey.look_at):
         pass
     levels, names = learn_levels(survey.texts), tuple(survey.emit)
+    for column, values in levels:
+        if len(values) == 1:
+            message = f"the input {column!r} is always {values[0]!r}, so nothing can depend on it"
+            raise MmmError(message, hint="leave it out")
     move_terms = terms_for(settings.moves.inputs or (), levels)
     is_vector = len(names) > 1 or settings.covariance is not None
     is_vector &= set(survey.emit.values()) == {"normal"} and settings.may_be_vectors

@@ -135,6 +135,9 @@ class Binomial(ByScoring):
             is_column = own.terms and own == trials_in(own.terms[0].column, states)
             check.require(is_column, "trials that are not a number or one column")
 
+    def scale_of(self, field: str) -> Floats | None:
+        return 1 - self.chance if field == "chance" and not isinstance(self.chance, Sums) else None
+
     def logs(self, x: Floats) -> Floats:
         failures, trials = self.trials - x, self.trials
         ways = log_gamma(trials + 1) - log_gamma(np.maximum(failures, 0) + 1) - log_factorials(x)
