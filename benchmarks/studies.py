@@ -64,6 +64,7 @@ def r(study: str) -> Peer:
 NORMAL = {"states": 2, "emit": "normal"}
 SPEED = {"states": 2, "emit": {"rt": "normal", "corr": "symbols"}}
 ELK = {"states": 2, "emit": {"step": "gamma", "angle": "vonmises"}}
+FAMILY = {"states": 5, "emit": dict.fromkeys(["married", "children", "left"], "symbols")}
 REGIMES = NORMAL | {"shared": ["variance"], "start": "stationary"}
 speed = functools.partial(Study, file="studies/speed.csv", by="series")
 elk = functools.partial(Study, file="studies/elk.csv", by="ID")
@@ -96,6 +97,8 @@ STUDIES = [
         peer=r("poisson"),
     ),
     geyser("geyser, table", settings=NORMAL | {"stay": 10}, published=-1086.301, peer=r("table")),
+    Study("biofam3c", "studies/biofam3c.csv", FAMILY, -14245.0, by="id"),
+    Study("mvad", "studies/mvad.csv", {"states": 5}, -14415.67, columns=("state",), by="id"),
 ]
 
 
@@ -143,7 +146,8 @@ def main() -> None:
         ours = "study", "ours", "seeds that reach the figure", "default fit", "one start"
         heading(*ours, "the peer's", "its one start", "over our default", "over our one start")
         for study in STUDIES:
-            measure(study, Path(sys.argv[1]), copies)
+            if study.peer or copies == 1:
+                measure(study, Path(sys.argv[1]), copies)
 
 
 if __name__ == "__main__":
