@@ -1,16 +1,16 @@
 """The chance of each length of stay, and the stay that best fits counts of those lengths."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.ir.arrays import Floats, log_of
+from mmmlang.ir.arrays import Floats
 from mmmlang.ir.hidden.stays import Stay
 from mmmlang.runtime.execution.jit import fast
 
 _NEGLIGIBLE = -30.0  # the log of the chance of a length that is left to the tail
+_UNSEEN = 1e-290  # a stay with less weight than this has no evidence
 _SIZES = (0.1, 1e6)  # of a fitted negative binomial; at the largest it is a Poisson
 
 
@@ -30,6 +30,14 @@ def _count_logs(mean: float, size: float, least: int, reach: int, most: int) -> 
     return logs
 
 
+def _table_logs(weights: Floats, least: int) -> Floats:
+    logs, total = np.full(least - 1 + len(weights), -math.inf), math.log(weights.sum())
+    for count in range(len(weights)):
+        if weights[count] > 0:
+            logs[least - 1 + count] = math.log(weights[count]) - total
+    return logs
+
+
 def length_logs(stay: Stay, reach: int) -> tuple[Floats, float]:
     """The log chance of 1, 2, 3... steps, and the chance of lingering one more in the last.
 
@@ -38,8 +46,8 @@ def length_logs(stay: Stay, reach: int) -> tuple[Floats, float]:
     """
     numbers = stay.numbers
     if stay.kind == "table" or numbers[0] == 0:
-        shares = numbers / numbers.sum() if stay.kind == "table" else np.ones(1)
-        return log_of(np.append(np.zeros(stay.least - 1), shares)), 0.0
+        weights = numbers if stay.kind == "table" else np.ones(1)
+        return fast(_table_logs, 4 * len(weights))(weights, stay.least), 0.0
     size = numbers[1] if stay.kind == "negbinomial" else math.inf
     kernel = fast(_count_logs, 10 * (numbers[0] + 20) * reach)
     logs = kernel(float(numbers[0]), float(size), stay.least, reach, limits.STAY.most)
@@ -60,28 +68,35 @@ def mean_length(stay: Stay) -> float:
 def reestimated_stay(stay: Stay, by_length: Floats, added: float) -> Stay:
     """Each weight of a table gains `added`. A stay with no evidence is left as it is."""
     counts = by_length[stay.least - 1 :]
-    if not (total := counts.sum()) > 1e-290:
-        return stay
     if stay.kind == "table":
-        # A length that fitting all but empties is still a parameter, and so keeps some weight.
-        weights = np.maximum(counts[: len(stay.numbers)] + added, 1e-90) * (stay.numbers > 0)
-        return replace(stay, numbers=weights / weights.sum())
-    mean = max(float(counts @ np.arange(len(counts)) / total), 1e-9)
-    if stay.kind == "poisson":
-        return replace(stay, numbers=np.array([mean]))
-    size = fast(_best_size, 150 * len(counts))(counts / total, mean, *_SIZES)
-    return replace(stay, numbers=np.array([mean, size]))
+        numbers = fast(_best_table, 4 * len(counts))(stay.numbers, counts, float(added))
+    else:
+        numbers = fast(_best_count, len(counts) * (3 if stay.kind == "poisson" else 150))(
+            stay.numbers, counts
+        )
+    return Stay(stay.state, stay.kind, stay.least, numbers)
 
 
-def _best_size(shares: Floats, mean: float, low: float, high: float) -> float:
-    """Finds by halving where the likelihood's slope is 0, which is in at most one place."""
-    for _ in range(40):
+def _best_table(old: Floats, counts: Floats, added: float) -> Floats:
+    """A length that fitting all but empties is still a parameter, and so keeps some weight."""
+    if not counts.sum() > _UNSEEN:
+        return old.copy()
+    weights = np.maximum(counts[: len(old)] + added, 1e-90) * (old > 0)
+    return weights / weights.sum()  # type: ignore[no-any-return]
+
+
+def _best_count(old: Floats, counts: Floats) -> Floats:
+    """The mean, and a negative binomial's size: where the likelihood's slope is 0, by halving."""
+    best, total = old.copy(), counts.sum()
+    if not total > _UNSEEN:
+        return best
+    best[0] = mean = max((counts * np.arange(len(counts))).sum() / total, 1e-9)
+    low, high = _SIZES
+    for _ in range(40 if len(old) > 1 else 0):
         size, slope, steps = math.sqrt(low * high), 0.0, 0.0
-        for count in range(len(shares)):
-            slope += shares[count] * steps
+        for count in range(len(counts)):
+            slope += counts[count] * steps
             steps += 1 / (size + count)
-        if slope > math.log1p(mean / size):
-            low = size
-        else:
-            high = size
-    return low
+        low, high = (size, high) if slope > total * math.log1p(mean / size) else (low, size)
+        best[1] = low
+    return best

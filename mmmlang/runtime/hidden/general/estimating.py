@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmmlang.errors import MmmError
-from mmmlang.ir.arrays import Array, Flags, Floats, log_of
+from mmmlang.ir.arrays import Array, Flags, Floats, Ints, log_of
 from mmmlang.ir.hidden.stays import Stay
 from mmmlang.runtime.emissions.restraint import LIGHT_COUNT, LIGHT_START_COUNT, UNSEEN, Restraint
 from mmmlang.runtime.execution.jit import fast
@@ -63,21 +63,24 @@ class Estimator:
         self._prior = Prior(self.centre, self._added, ridge)
         self._moving = self.learned[structure.varies] * 1.0
         self._ridges = ridge * (self.logits.columns < 0) * self.learned[owners[self.logits.entries]]
-        self._light, self._smooth = restraint.light, restraint.smooth
-
-    def _added_to(self, stay: Stay) -> float:
-        """The prior's count for each length of a table."""
-        if stay.kind != "table" or not self.learns_moves:
-            return 0.0
-        return LIGHT_COUNT / np.count_nonzero(stay.numbers) if self._light else self._smooth
+        # By state with a table of stays: the lengths allowed, and the prior's count for each.
+        self._tables: dict[int, tuple[Ints, float]] = {}
+        for stay in structure.ir.stays:
+            if stay.kind == "table" and self.learns_moves and (restraint.light or restraint.smooth):
+                allowed = np.flatnonzero(stay.numbers)
+                count = LIGHT_COUNT / len(allowed) if restraint.light else restraint.smooth
+                self._tables[stay.state] = allowed, count
 
     def log_prior(self, values: Values) -> float:
-        total = self._added[self._with_prior] @ log_of(values.shares[self._with_prior])
+        total = 0.0
+        if len(self._with_prior):
+            total += self._added[self._with_prior] @ log_of(values.shares[self._with_prior])
         if len(self._ridges):
             total -= self._ridges @ values.coefficients**2 / 2
         for stay in values.stays:
-            if added := self._added_to(stay):
-                total += added * np.log(stay.numbers[stay.numbers > 0] / stay.numbers.sum()).sum()
+            if stay.state in self._tables:
+                allowed, count = self._tables[stay.state]
+                total += count * np.log(stay.numbers[allowed] / stay.numbers.sum()).sum()
         return float(total)
 
     def updated(
@@ -113,7 +116,8 @@ class Estimator:
     def _new_stay(
         self, stay: Stay, motion: Motion, tally: Tally, pulls: Pulls | None, stride: float
     ) -> Stay:
-        counts, added = length_counts(stay, motion, tally, pulls), self._added_to(stay)
+        counts = length_counts(stay, motion, tally, pulls)
+        added = self._tables[stay.state][1] if stay.state in self._tables else 0.0
         if pulls is None:
             return reestimated_stay(stay, counts, added)
         chances = motion.plain(tally.reach).lengths[LATER, stay.state]
