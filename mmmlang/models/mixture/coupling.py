@@ -39,6 +39,8 @@ def coupled_from(
     for name, model in models.items():
         if not isinstance(model, Hmm) or model.ir.alphabet is None:
             raise wrong(f"part {name!r}", "a fitted or declared hmm that emits symbols", model)
+        if model.motion is not None:
+            raise MmmError(f"part {name!r} cannot be coupled: {model.motion.complication}")
     names = [part_name(name) for name in models]
     if not names or len({name.casefold() for name in names}) < len(names):
         raise MmmError("couple() needs one or more parts, with different names")

@@ -58,6 +58,7 @@ class Motion:
         self._shares, self._is_stationary = shares, is_stationary
         self._lengths: dict[int, tuple[Floats, Floats, Ints]] = {}
         self.endless = [own.state for own in stays if own.kind != "table" and own.numbers[0]]
+        self.has_inputs = bool(len(coefficients) and logits.columns.any())
         self.widest = int(np.diff(logits.starts).max()) if len(coefficients) else 0  # in terms
         lengths = (
             len(own.numbers) if own.kind == "table" else 2 * mean_length(own) for own in stays
@@ -73,9 +74,7 @@ class Motion:
         if self._looks_back:
             return "its rules look further back"
         if self.stays:
-            return "its states have explicit stays" + " and inputs" * bool(
-                self.logits.columns.any()
-            )
+            return "its states have explicit stays" + " and inputs" * self.has_inputs
         return "its moves depend on inputs"
 
     @property
@@ -115,7 +114,7 @@ class Motion:
         return Chances(log_of(self._shares), logs, log_of(tails), sizes)
 
     def inputs_in(self, rows: Array) -> Floats:
-        return np.ascontiguousarray(rows, np.float64) if len(self.coefficients) else NO_ROWS
+        return np.ascontiguousarray(rows, np.float64) if self.has_inputs else NO_ROWS
 
     def require_inputs(self, rows: Any, is_start: bool) -> None:
         """For the rows that a move leads into. Only a start may do without."""
@@ -136,7 +135,7 @@ class Motion:
 
     def matrix(self, row: Floats | None = None) -> Floats:
         """From x to, for the move into this row. With stays, it applies when one ends."""
-        if self._looks_back or (row is None and self.logits.columns.any()):
+        if self._looks_back or (row is None and self.has_inputs):
             raise MmmError(f"this model has no one matrix of transitions: {self.complication}")
         graph, matrix = self.graph, np.zeros((self.states, self.states))
         moves = slice(graph.starts[ROOT + 1], None)

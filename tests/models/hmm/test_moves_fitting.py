@@ -1,5 +1,7 @@
 """Fitting inputs, stays, longer memories and stationary starts."""
 
+import copy
+
 import numpy as np
 import pytest
 from moves_oracle import RandomMoves, each_kind
@@ -178,3 +180,16 @@ def test_classes_that_differ_only_in_their_stays_are_told_apart():
     train, test = (mmm.sequences(drawn(stays[0], s) + drawn(stays[1], s)) for s in (1, 2))
     fitted = mmm.classify(mmm.hmm(2, "normal", stay=8)).fit(train, labels=labels, seed=1)
     assert list(mmm.parse(str(fitted)).predict(test)) == labels
+
+
+def test_counts_add_up_across_shards_that_see_stays_of_unlike_lengths():
+    model = mmm.parse("hmm h { [p q] a -> {p=1} for 1 + poisson(1) b -> {q=1} for 1 }")
+    moves = copy.deepcopy(model.moves)  # as it reaches a worker
+
+    def tally(*texts):
+        data = model.encoder.encode(mmm.sequences(texts))[0]
+        return moves.inference(model.family, data).expected_counts().flows
+
+    short, long = tally("qppq"), tally("q" + "p" * 70 + "q")
+    assert short.reach < long.reach
+    assert_allclose((short + long).lengths, tally("qppq", "q" + "p" * 70 + "q").lengths, atol=1e-9)

@@ -133,3 +133,15 @@ def test_check_finds_histories_without_rules(tmp_path, capsys):
     path.write_text(f"hmm h {{ {TWO.replace(') b', ') for 2 b')} for 3 }}")
     assert main(["check", str(path)]) == 0
     assert "warning" not in "".join(capsys.readouterr())
+
+
+def test_a_formula_may_be_only_a_constant(both_ways):
+    model = mmm.parse("hmm h { [p q] :{a=1} a:{a=1|b=exp(1)} a -> {p=1} b -> {q=1} }")
+    assert model.score("pp") == pytest.approx(-math.log(1 + math.e))
+    assert model.fit("pppq", smooth=0).transitions[0, 0] == pytest.approx(2 / 3, abs=1e-4)
+
+
+def test_a_model_with_stays_cannot_be_coupled():
+    model = mmm.parse("hmm h { [p q] a -> {p=1} for 2 b -> {q=1} for 3 }")
+    with pytest.raises(mmm.MmmError, match="explicit stays"):
+        mmm.couple({"u": model, "v": model})
