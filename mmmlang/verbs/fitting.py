@@ -49,8 +49,9 @@ def fit(
     EM stops after `iterations`, or when the objective gains less than `tolerance`;
     `tolerance=0` runs them all. It keeps the best of `restarts` starts. `method="viterbi"` learns
     from the best path alone. `states` gives known hidden states, with none where unknown. `fixed`
-    lists any of "start", "transitions" and "emissions" to hold. `labels` gives a classifier the
-    class of each sequence, and `prior="equal"` makes it ignore how common its classes are.
+    lists what to hold: "start", "transitions", "emissions", or parameters such as "variance" and
+    "step.sd". `labels` gives a classifier the class of each sequence, and `prior="equal"` makes it
+    ignore how common its classes are.
 
     >>> chain(order=1) |> fit("aab", smooth=1) |> next("b")
     {a: 0.6, b: 0.4}

@@ -145,5 +145,5 @@ class UntrainedHmm(Untrained):
         sample = steps.sample.data.steps if numbers.size else steps.sample.data.steps[:, 0]
         components = self._settings.for_channel("", kind.name).get("components", 1)
         wish = Wish(kind.name, Series(kind.support), components=components)
-        blank = blank_numbers(wish, len(states), sample, self._settings.covariance)
-        return steps, blank, numbers.columns
+        emissions = blank_numbers(wish, len(states), sample, self._settings.covariance)
+        return steps, emissions, numbers.columns

@@ -83,6 +83,6 @@ def some_symbols(alphabet: Alphabet, names: set[str]) -> Alphabet:
         tuple(alphabet.names[at] for at in kept),
         {at: text for at, text in spellings if text},
         unknown=alphabet.unknown
-        if alphabet.unknown in (alphabet.values[at] for at in kept)
+        if alphabet.unknown in [alphabet.values[at] for at in kept]
         else None,
     )

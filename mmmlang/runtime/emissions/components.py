@@ -113,8 +113,7 @@ class _Summed(Emitter):
 
     def terms(self, steps: Array) -> tuple[Floats, Floats, Floats]:
         """Each component's part of its state's likelihood, their sum, and the log of their unit."""
-        table, rows = self.each.evidence(steps)
-        logs = table[rows, : len(self.shares)] + np.log(self.shares)
+        logs = self.each.logs(steps)[:, : len(self.shares)] + np.log(self.shares)
         tops = np.maximum(np.maximum.reduceat(logs, self.starts[:-1], axis=1), -1e300)
         parts = np.exp(logs - tops[:, self.owners])
         return parts, parts @ self._members, tops
@@ -207,7 +206,7 @@ class Mixed(_Summed, Family):
         return _Summed(self.each.for_intervals(steps), self.starts, self.shares)
 
     def finished(self) -> Emissions:
-        return replace(self.ir, each=self.each.finished())
+        return Components(cast(NumberEmissions, self.each.finished()), self.starts, self.shares)
 
     def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
         return self.each.draw(drawn_entries(self.shares, self.starts, states, rng), rng, steps)

@@ -12,7 +12,7 @@ from mmmlang.runtime.emissions.emitter import Emitter, Evidence, own_rows
 from mmmlang.runtime.emissions.families import Family
 from mmmlang.runtime.emissions.resolution import Lowered, resolution_of
 from mmmlang.runtime.emissions.restraint import UNSEEN, Restraint
-from mmmlang.runtime.execution.padding import padded_states
+from mmmlang.runtime.execution.padding import width_for
 
 _NEAR = 15  # points of a grid, on either side of a mean
 _NEGLECTED = 1e-12  # of the chance of the counts that a forecast leaves out
@@ -77,10 +77,17 @@ class Emission(NumberEmissions):
         return Adapted(self)
 
 
-def _scored(steps: Array, needs_history: bool) -> Any:
-    """The rows to show a family, as an index."""
-    gaps = np.isnan(steps if needs_history or steps.ndim == 1 else steps[:, :1])
-    return ~gaps.reshape(len(steps), -1).any(axis=1) if gaps.any() else slice(None)
+def _scored(steps: Array, needs_history: bool) -> Ints | slice:
+    """The rows to show a family."""
+    columns = [steps] if steps.ndim == 1 else steps.T if needs_history else steps.T[:1]
+    gaps = np.isnan(sum(columns[1:], columns[0]))
+    if not (count := np.count_nonzero(gaps)) or gaps[:count].all():
+        return slice(count, None)
+    return np.flatnonzero(~gaps)
+
+
+def _rows_of(array: Array, rows: Ints | slice) -> Array:
+    return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
 
 
 class Adapted(Family):
@@ -92,13 +99,17 @@ class Adapted(Family):
 
     def shown(self, steps: Array, posteriors: Floats) -> tuple[Observed, Floats]:
         rows = _scored(steps, self.ir.needs_history)
-        return observed_in(steps[rows]), posteriors[rows, : self.states]
+        return observed_in(_rows_of(steps, rows)), _rows_of(posteriors, rows)[:, : self.states]
 
     def logs(self, steps: Array) -> Floats:
-        rows, table = _scored(steps, self.ir.needs_history), np.zeros((len(steps), self.states))
+        rows = _scored(steps, self.ir.needs_history)
         with np.errstate(all="ignore"):
-            table[rows] = np.fmax(self.ir.log_density(observed_in(steps[rows])), -np.inf)
-        return padded_states(table, -np.inf)
+            logs = np.fmax(self.ir.log_density(observed_in(_rows_of(steps, rows))), -np.inf)
+        table = np.zeros((len(steps), width_for(self.states)))
+        table[:, self.states :] = -np.inf
+        for column, own in zip(table.T, logs.T, strict=False):  # numpy is slow along short rows
+            column[rows] = own
+        return table
 
     def evidence(self, steps: Array) -> Evidence:
         return Evidence(self.logs(steps), own_rows(len(steps)))

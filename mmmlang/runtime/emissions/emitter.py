@@ -53,6 +53,11 @@ class Emitter:
         """A table that the caller may overwrite, unless `scaled` is overridden too."""
         raise NotImplementedError
 
+    def logs(self, steps: Array) -> Floats:
+        """The same as steps x states, with padding states. The caller may overwrite it."""
+        table, rows = self.evidence(steps)
+        return np.asarray(table.take(rows, axis=0))
+
     def scaled(self, steps: Array) -> Scaled:
         table, index = self.evidence(steps)
         return Scaled(table, scale_rows(table), index)

@@ -72,11 +72,6 @@ class Family(Emitter):
     def with_one_missing(self, steps: Array) -> Array:
         return np.concatenate([steps, np.full((1, *steps.shape[1:]), np.nan)])
 
-    def logs(self, steps: Array) -> Floats:
-        """Steps x states, with padding states. The caller may overwrite it."""
-        table, rows = self.evidence(steps)
-        return np.asarray(table[rows])
-
     def draw(self, states: Ints, rng: np.random.Generator, steps: Floats | None = None) -> Array:
         """A value for each of `states`. A family that has terms finds them in `steps`."""
         raise NotImplementedError

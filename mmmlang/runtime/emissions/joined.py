@@ -54,8 +54,7 @@ class _Summed(Emitter):
                 yield part, steps.take(places, axis=1)
 
     def evidence(self, steps: Array) -> Evidence:
-        tables = (part.evidence(own) for part, own in self.each(steps))
-        first, *rest = (table.take(rows, axis=0, mode="wrap") for table, rows in tables)
+        first, *rest = (part.logs(own) for part, own in self.each(steps))
         for table in rest:
             first += table
         return Evidence(first, own_rows(len(steps)))

@@ -18,6 +18,7 @@ from mmmlang.runtime.emissions.emission import forecast_of
 from mmmlang.runtime.emissions.emitter import Emitter, Evidence, own_rows
 from mmmlang.runtime.emissions.families import Family, Parts
 from mmmlang.runtime.emissions.restraint import LIGHT_COUNT, UNSEEN, Restraint
+from mmmlang.runtime.execution.padding import padded_states
 
 
 def may_have_zeros(support: Range | Alphabet) -> bool:
@@ -91,10 +92,10 @@ class Zeros(Family):
         self.take_flags_of(rest)
 
     def _kinds(self, steps: Array) -> Flags:
-        """Steps x (above 0, zero). A step that is missing or only history is neither."""
-        kinds = np.column_stack([steps[:, 0] > 0, steps[:, 0] == 0])
+        """Which steps are above 0, and which are zero. A gap, or mere history, is neither."""
+        kinds = np.array([steps[:, 0] > 0, steps[:, 0] == 0])
         if steps.shape[1] > 1 and self.ir.series[0].needs_history:
-            kinds[np.isnan(steps).any(axis=1)] = False
+            kinds &= ~np.isnan(steps).any(axis=1)
         return kinds
 
     def logs(self, steps: Array) -> Floats:
@@ -103,14 +104,15 @@ class Zeros(Family):
     def added_to(self, table: Floats, steps: Array) -> Floats:
         """`table` has the logs of the values above 0."""
         logs = log_of(np.array([np.ones(len(self._zero)), 1 - self._zero, self._zero]))
-        table[:, : len(self._zero)] += logs[self._kinds(steps) @ np.array([1, 2])]
+        is_above, is_zero = self._kinds(steps)
+        table += padded_states(logs, 0.0).take(is_above + 2 * is_zero, axis=0)
         return table
 
     def evidence(self, steps: Array) -> Evidence:
         return Evidence(self.logs(steps), own_rows(len(steps)))
 
     def _counts(self, steps: Array, posteriors: Floats) -> Floats:
-        return np.asarray((self._kinds(steps).T @ posteriors)[:, : len(self._zero)])
+        return np.asarray((self._kinds(steps) @ posteriors)[:, : len(self._zero)])
 
     def statistics(self, steps: Array, posteriors: Floats) -> Any:
         rest = self._rest.statistics(without_zeros(steps), posteriors)
@@ -182,8 +184,8 @@ class _WithRest(Emitter):
         self._zeros, self._rest = zeros, rest
 
     def evidence(self, steps: Array) -> Evidence:
-        table, rows = self._rest.evidence(without_zeros(steps))
-        return Evidence(self._zeros.added_to(table[rows], steps), own_rows(len(steps)))
+        table = self._rest.logs(without_zeros(steps))
+        return Evidence(self._zeros.added_to(table, steps), own_rows(len(steps)))
 
     def with_one_missing(self, steps: Array) -> Array:
         return self._zeros.with_one_missing(steps)

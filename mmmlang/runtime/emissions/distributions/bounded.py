@@ -94,17 +94,17 @@ class VonMises(ByScoring):
 
     def logs(self, x: Floats) -> Floats:
         level = 2 * HALF_LOG_TAU + np.log(scaled_bessel(0, self.concentration))
-        return np.asarray(self.concentration * (self._cosines(x) - 1) - level)
+        return np.asarray(self.concentration * (self._turned(x)[0] - 1) - level)
 
-    def _cosines(self, x: Floats) -> Floats:
-        """Of x less the mean, with one sine and cosine for each step and not for each state."""
-        return np.asarray(np.cos(x) * np.cos(self.mean) + np.sin(x) * np.sin(self.mean))
+    def _turned(self, x: Floats) -> tuple[Floats, Floats]:
+        """The cosine and sine of x less the mean, with no more of either than there are steps."""
+        cosine, sine, along, across = np.cos(x), np.sin(x), np.cos(self.mean), np.sin(self.mean)
+        return cosine * along + sine * across, sine * along - cosine * across
 
     def slopes(self, x: Floats) -> Slopes:
-        kappa, length = self.concentration, self.resultant
-        sines = np.sin(x) * np.cos(self.mean) - np.cos(x) * np.sin(self.mean)
+        kappa, length, (cosines, sines) = self.concentration, self.resultant, self._turned(x)
         curve = np.where(kappa > 1e5, 0.5, kappa**2 * (1 - length**2) - kappa * length)
-        return Slopes([kappa * sines, kappa * (self._cosines(x) - length)], [kappa * length, curve])
+        return Slopes([kappa * sines, kappa * (cosines - length)], [kappa * length, curve])
 
     def rough(self, x: Floats, shares: Floats) -> Sequence[Floats]:
         resultant = np.exp(1j * x[:, 0]) @ shares

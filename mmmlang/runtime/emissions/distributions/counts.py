@@ -140,7 +140,9 @@ class Binomial(ByScoring):
 
     def logs(self, x: Floats) -> Floats:
         failures, trials = self.trials - x, self.trials
-        ways = log_gamma(trials + 1) - log_gamma(np.maximum(failures, 0) + 1) - log_factorials(x)
+        alike = slice(1) if (trials == trials[0]).all() else slice(None)  # as states mostly are
+        rest = log_gamma(np.maximum(failures[alike], 0) + 1)
+        ways = log_gamma(trials[alike] + 1) - rest - log_factorials(x)
         hits = np.where(x > 0, x * np.log(self.chance), 0.0)
         misses = np.where(failures > 0, failures * np.log1p(-self.chance), 0.0)
         return np.where(failures < 0, -np.inf, ways + hits + misses)
@@ -150,7 +152,7 @@ class Binomial(ByScoring):
         return Slopes([x - mean], [variance])
 
     def rough(self, x: Floats, shares: Floats) -> Sequence[Floats]:
-        return [((x[:, 0] @ shares) + 1e-3) / ((self.trials * shares).sum(axis=0) + 2e-3)]
+        return [((x[:, 0] @ shares) + 1e-3) / ((self.trials.T * shares).sum(axis=0) + 2e-3)]
 
     def drawn(self, rng: np.random.Generator) -> Any:
         return rng.binomial(self.trials.astype(np.int64), self.chance)

@@ -13,7 +13,7 @@ from mmmlang.runtime.emissions.emission import Emission, Observed
 
 
 class Slopes(NamedTuple):
-    """Of the log density, along each learned parameter's link, by step and state."""
+    """Of the log density, along each learned parameter's link, by state and step."""
 
     scores: Sequence[Any]
     information: Sequence[Any]  # the expected square of each score
@@ -37,7 +37,7 @@ class Distribution(Emission):
     """Its first parameter is its mean, which may be `Sums`.
 
     The methods that a family writes are called on `at(given)`, where every field is an array that
-    broadcasts against `x`, a column of steps.
+    broadcasts against the steps `x`. States come first, since numpy is slow along short rows.
     """
 
     is_numerical = True
@@ -53,7 +53,7 @@ class Distribution(Emission):
         raise NotImplementedError
 
     def rough(self, x: Floats, shares: Floats) -> Sequence[Floats]:
-        """The learned fields, by moments. Each state's `shares` add up to 1."""
+        """The learned fields, from a column and steps x states of shares that add up to 1."""
         raise NotImplementedError
 
     def drawn(self, rng: np.random.Generator) -> Any:
@@ -97,32 +97,33 @@ class Distribution(Emission):
             check.require(may_be_sums or not isinstance(own, Sums), f"terms in its {field}")
 
     def at(self, given: Floats) -> Any:
-        if not given.shape[1]:
-            return self
-        fields, first = self.arrays, 0
+        """With each field as states x 1, or where it has terms, as states x steps."""
+        fields, first = [], 0
         for field, argument in self.arguments().items():
-            if isinstance(own := fields[field], Sums):
+            if isinstance(own := getattr(self, field), Sums):
                 terms = given[:, first : first + len(own.terms)]
-                fields[field] = unlinked(own.at(terms), argument.range)
+                sums = own.coefficients[:, 1:] @ terms.T + own.coefficients[:, :1]
+                fields.append(unlinked(sums, argument.range))
                 first += len(own.terms)
-        return type(self)(**fields)
+            else:
+                fields.append(own[:, None])
+        return type(self)(*fields)
 
     def log_density(self, data: Observed) -> Floats:
-        return np.asarray(self.at(data.given).logs(data.values))
+        return np.asarray(self.at(data.given).logs(data.values[:, 0]).T)
 
     def moments(self, given: Floats) -> tuple[Floats, Floats]:
         mean, variance = self.at(given).mean_and_variance()
-        return mean, variance
+        return mean.T, variance.T
 
     def cumulative(self, data: Observed) -> Floats:
-        return np.asarray(self.at(data.given).at_most(data.values))
+        return np.asarray(self.at(data.given).at_most(data.values[:, 0]).T)
 
     def draw(self, states: Ints, given: Floats, rng: np.random.Generator) -> Floats:
         if np.isnan(given).any():
             given = self._with_a_past(states, given)
-        steps = np.arange(len(states))
-        fields = self.at(given).arrays.values()
-        own = (each[steps, states] if each.ndim > 1 else each[states] for each in fields)
+        steps, fields = np.arange(len(states)), self.at(given).arrays.values()
+        own = (each[states, steps if each.shape[1] > 1 else 0] for each in fields)
         try:
             return np.asarray(type(self)(*own).drawn(rng))
         except ValueError:  # numpy refuses a mean that has run away; the caller names the step

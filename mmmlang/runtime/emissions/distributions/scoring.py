@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.ir.hidden.parameters import Parameter, Range
 from mmmlang.ir.hidden.terms import Sums
 from mmmlang.ir.hmm import Emissions
 from mmmlang.runtime.emissions.diagonal_normal import least_variance, mean_and_variance
@@ -19,6 +20,7 @@ from mmmlang.runtime.emissions.restraint import UNSEEN, Restraint
 _RIDGE = 1e-11  # keeps a term that repeats another from taking an endless step
 _FIRST_STEPS = 2  # that give a start its slopes
 _LIMITS = {"positive": (1e-200, 1e200), "unit": (1e-10, 1 - 1e-10)}
+_NO_LIMITS = (-np.inf, np.inf)
 _OWN, _SHARED, _FIXED = range(3)
 
 
@@ -43,7 +45,14 @@ class Gradient(NamedTuple):
         if not self.weight.any():  # and so its centre means nothing
             return Gradient(*other)
         more = other.about(self.centre)
-        return Gradient(*map(np.add, self[:3], more[:3]), self.centre)
+        scores, information, weight = map(np.add, self[:3], more[:3])
+        return Gradient(scores, information, weight, self.centre)
+
+
+def _mode_of(parameter: Parameter, restraint: Restraint) -> int:
+    if parameter.is_among(restraint.fixed):
+        return _FIXED
+    return _SHARED if parameter.is_among(restraint.shared) else _OWN
 
 
 @functools.cache
@@ -61,15 +70,20 @@ def _slots(states: int, modes: tuple[int, ...]) -> tuple[Ints, Ints, int]:
 def _solved(gradient: Gradient, modes: tuple[int, ...]) -> Floats:
     """States x parameters: the step that would reach the top if the information held."""
     slots, pairs, count = _slots(len(gradient.weight), modes)
+    if not np.isfinite(gradient.scores.sum() + gradient.information.sum()):
+        # A state whose slope is too large to hold stays where it is, and the others move.
+        whole = np.isfinite(gradient.scores.sum(axis=1) + gradient.information.sum(axis=(1, 2)))
+        gradient = gradient._replace(
+            scores=np.where(whole[:, None], gradient.scores, 0.0),
+            information=np.where(whole[:, None, None], gradient.information, 0.0),
+        )
     scores = np.bincount(slots.ravel(), gradient.scores.ravel(), count + 1)
     matrix = np.bincount(pairs, gradient.information.ravel(), (count + 1) ** 2)
     matrix = matrix.reshape(count + 1, count + 1)
     scale = np.where(matrix.diagonal() > UNSEEN, matrix.diagonal(), np.inf) ** -0.5
     scale[count] = 0.0
-    matrix *= scale * scale[:, None]
-    np.fill_diagonal(matrix, 1 + _RIDGE)
-    if not np.isfinite(matrix.sum() + scores.sum()):
-        return np.zeros(slots.shape)
+    matrix = matrix * (scale * scale[:, None])
+    matrix.flat[:: count + 2] = 1 + _RIDGE
     return np.asarray((np.linalg.solve(matrix, scores * scale) * scale)[slots])
 
 
@@ -82,46 +96,37 @@ class Scored(Adapted):
         self._slopes = len(self._mean.terms) if isinstance(self._mean, Sums) else 0
         self.has_structure = self._slopes > 0
 
-    def statistics(self, steps: Array, posteriors: Floats) -> Gradient:
-        data, weights = self.shown(steps, posteriors)
-        terms, width = data.given[:, data.given.shape[1] - self._slopes :], 1 + self._slopes
+    def statistics(self, steps: Array, posteriors: Floats) -> Any:
+        data, by_step = self.shown(steps, posteriors)
+        weights, width = np.ascontiguousarray(by_step.T), 1 + self._slopes
+        terms = data.given[:, data.given.shape[1] - self._slopes :]
         centre = terms[0] if len(terms) else np.zeros(self._slopes)
-        design = np.ones((len(terms), width))
-        design[:, 1:] = terms - centre
+        design, weight = np.ones((width, len(terms))), weights.sum(axis=1)
+        np.subtract(terms.T, centre[:, None], out=design[1:])
+
+        def total(own: Any) -> Any:
+            if isinstance(own, float) or own.shape[1] == 1:
+                return weight * np.ravel(own)
+            return np.vecdot(own, weights)
+
         with np.errstate(all="ignore"):
-            scores, squares, between = self.ir.at(data.given).slopes(data.values)
-            size, weight = self._slopes + len(scores), design[:, 0] @ weights
+            scores, squares, between = self.ir.at(data.given).slopes(data.values[:, 0])
+            size = self._slopes + len(scores)
             sums, information = np.empty((self.states, size)), np.zeros((self.states, size, size))
-
-            def total(by_step: Any) -> Any:
-                if np.ndim(by_step) < 2:
-                    return weight * by_step
-                return design[:, 0] @ _weighted(by_step, weights)
-
-            sums[:, :width] = _weighted(scores[0], weights).T @ design
+            sums[:, :width] = (scores[0] * weights) @ design.T
             if self._slopes:
-                weighted = _weighted(squares[0], weights).T[:, None] * design.T
-                information[:, :width, :width] = weighted @ design
+                information[:, :width, :width] = (squares[0] * weights)[:, None] * design @ design.T
             else:
                 information[:, 0, 0] = total(squares[0])
-            for at in range(1, len(scores)):
-                own = self._slopes + at
-                sums[:, own], information[:, own, own] = total(scores[at]), total(squares[at])
+            for own, score, square in zip(range(width, size), scores[1:], squares[1:], strict=True):
+                sums[:, own], information[:, own, own] = total(score), total(square)
             if between is not None:
-                across = _weighted(between, weights).T @ design
+                across = (between * weights) @ design.T
                 information[:, :width, width] = information[:, width, :width] = across
         return Gradient(sums, information, weight, centre)
 
     def suited(self, restraint: Restraint, steps: Array) -> Restraint:
-        parameters = self.ir.parameters()
-        modes = tuple(
-            _FIXED
-            if each.is_among(restraint.fixed)
-            else _SHARED
-            if each.is_among(restraint.shared)
-            else _OWN
-            for each in parameters
-        )
+        modes = tuple(_mode_of(each, restraint) for each in self.ir.parameters())
         if self.ir.spread is None:
             return restraint._replace(modes=modes)
         values = observed_in(steps).values
@@ -148,7 +153,7 @@ class Scored(Adapted):
                     fields[field] = self._moved(field, bounds, own, step[:, self._slopes + at])
             return self._widened(fields, statistics, restraint)
 
-    def _moved(self, field: str, bounds: Any, old: Floats, step: Floats) -> Floats:
+    def _moved(self, field: str, bounds: Range, old: Floats, step: Floats) -> Floats:
         """A long step is cut short, since the information changes along it."""
         if bounds.name == "real":
             return old + step
@@ -156,9 +161,10 @@ class Scored(Adapted):
             return np.asarray((old + np.arctan(step) + np.pi) % (2 * np.pi) - np.pi)
         factor = 1 + step if field in self.ir.averages else (1 + np.abs(step)) ** np.sign(step)
         new = old * factor if bounds.name == "positive" else old * factor / (1 + old * (factor - 1))
-        lowest, highest = self.ir.limits.get(field) or _LIMITS[bounds.name]
+        limits = self.ir.limits.get(field) or _LIMITS[bounds.name]
         # A limit beyond the old value would let the likelihood fall.
-        return np.minimum(np.maximum(new, np.minimum(lowest, old)), np.maximum(highest, old))
+        lowest, highest = np.minimum(limits[0], old), np.maximum(limits[1], old)
+        return np.asarray(np.minimum(np.maximum(new, lowest), highest))
 
     def _widened(
         self, fields: dict[str, Any], gradient: Gradient, restraint: Restraint
@@ -166,9 +172,8 @@ class Scored(Adapted):
         """No state may be narrower than the data can show."""
         kind, field, is_low = type(self.ir), self.ir.spread, False
         if field is not None and restraint.modes[self._slopes + 1] != _FIXED:
-            narrowest = np.ravel(
-                kind(**fields).at(gradient.centre[None]).narrowest(restraint.floor)
-            )
+            typical = kind(**fields).at(gradient.centre[None])
+            narrowest = np.ravel(typical.narrowest(restraint.floor))
             sign = -1 if kind.is_precision else 1
             if (low := sign * fields[field] < sign * narrowest).any():
                 low &= gradient.weight > UNSEEN
@@ -189,33 +194,36 @@ class Scored(Adapted):
         if not len(weights):
             return self
         weights = weights + 1e-12
-        fields, totals, model = self.ir.arrays, weights.sum(axis=0), self.ir.at(data.given)
-        learned = self.ir.learned_fields()
+        fields, model = self.ir.arrays, self.ir.at(data.given)
         with np.errstate(all="ignore"):
-            rough = list(model.rough(data.values, weights / totals))
-            if restraint.modes[0] == _SHARED:
-                alike = np.full(weights.shape, 1 / len(weights))
-                rough[0] = model.rough(data.values, alike)[0][:1].repeat(self.states)
-            for at, ((field, bounds), own) in enumerate(zip(learned, rough, strict=True)):
-                if at and restraint.modes[self._slopes + at] == _SHARED:
-                    own = np.full(self.states, np.average(own, weights=totals))
-                own = own.clip(*self.ir.limits.get(field) or _LIMITS.get(bounds.name, (None, None)))
-                if (
-                    field == self.ir.spread
-                ):  # well clear of the floor, which a fit must reach by itself
-                    middle = type(self.ir)(**fields).at(data.given[:1])
-                    wide = np.ravel(middle.narrowest(4 * restraint.floor))
-                    wide = wide.min() if self.ir.is_precision else wide.max()
-                    own = np.minimum(own, wide) if self.ir.is_precision else np.maximum(own, wide)
+            rough = self._rough(model, data.values, weights, restraint)
+            for (field, bounds), own in zip(self.ir.learned_fields(), rough, strict=True):
+                own = own.clip(*self.ir.limits.get(field) or _LIMITS.get(bounds.name, _NO_LIMITS))
+                if field == self.ir.spread:  # clear of the floor, which a fit must reach by itself
+                    typical = type(self.ir)(**fields).at(data.given[:1])
+                    wide = np.ravel(typical.narrowest(4 * restraint.floor))
+                    own = own.clip(max=wide.min()) if self.ir.is_precision else own.clip(wide.max())
                 if isinstance(fields[field], Sums):
                     flat = np.zeros((self.states, 1 + self._slopes))
                     flat[:, 0] = linked(own, bounds)
-                    own = Sums(self._mean.terms, flat)
-                fields[field] = own
+                    fields[field] = Sums(self._mean.terms, flat)
+                else:
+                    fields[field] = own
         family = Scored(type(self.ir)(**fields))
         for _ in range(_FIRST_STEPS if self._slopes else 0):
             family = family.improved(steps, shares, restraint)
         return family
+
+    def _rough(self, model: Any, x: Floats, weights: Floats, restraint: Restraint) -> list[Floats]:
+        """A shared mean is that of all the steps. Another shared field is the states' average."""
+        totals = weights.sum(axis=0)
+        mean, *others = model.rough(x, weights / totals)
+        if restraint.modes[0] == _SHARED:
+            mean = model.rough(x, np.full(weights.shape, 1 / len(x)))[0][:1].repeat(self.states)
+        return [mean] + [
+            np.full(self.states, np.average(own, weights=totals)) if mode == _SHARED else own
+            for own, mode in zip(others, restraint.modes[1 + self._slopes :], strict=True)
+        ]
 
     def improved(self, steps: Array, shares: Floats, restraint: Restraint) -> "Scored":
         """One step toward these shares, as long as it can be without falling."""
@@ -252,12 +260,6 @@ class Scored(Adapted):
         scales = np.sqrt(self._gradient.weight.sum() / np.maximum(squares, UNSEEN)) / 10
         sums = replace(self._mean, scales=scales)
         return type(self.ir)(**self.ir.arrays | {self.ir.mean_field(): sums})
-
-
-def _weighted(by_step: Any, weights: Floats) -> Floats:
-    """A state that a step cannot be in has no say, though its slope there may be infinite."""
-    product: Floats = by_step * weights
-    return product if np.isfinite(product.sum()) else np.where(weights > 0, product, 0.0)
 
 
 class ByScoring(Distribution):

@@ -1,5 +1,6 @@
 """Special functions in numpy alone, since importing scipy's takes longer than a small fit."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -66,10 +67,9 @@ def trigamma(x: Any) -> Floats:
 
 
 def of_counts(function: Callable[[Floats], Floats], counts: Floats) -> Floats:
-    """`function` of a column of counts. Each is worked out once, if they repeat."""
+    """`function` of a row of counts. Each is worked out once, if they repeat."""
     if (highest := counts.max(initial=0)) < len(counts) / 2:
-        table = function(np.arange(highest + 1)[:, None])
-        return np.asarray(table[counts[:, 0].astype(np.int64)])
+        return function(np.arange(highest + 1)).take(counts.astype(np.int64), axis=-1)
     return function(counts)
 
 
@@ -77,6 +77,7 @@ def log_factorials(counts: Floats) -> Floats:
     return of_counts(lambda each: log_gamma(each + 1), counts)
 
 
+@functools.lru_cache(256)
 def _scaled_bessel(order: int, x: float) -> float:
     """I(order, x) / exp(x), for the orders 0 and 1."""
     total, step = 0.0, 0
@@ -91,4 +92,4 @@ def _scaled_bessel(order: int, x: float) -> float:
 
 
 def scaled_bessel(order: int, x: Floats) -> Floats:
-    return np.array([_scaled_bessel(order, own) for own in x.tolist()])
+    return np.array([_scaled_bessel(order, own) for own in x.ravel().tolist()]).reshape(x.shape)
