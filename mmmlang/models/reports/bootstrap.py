@@ -1,6 +1,7 @@
 """The parametric bootstrap: simulate the data from the model, fit it again, and repeat."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from mmmlang.values.progress import progress
 from mmmlang.values.shapes import Several
 
 _SECONDS_PER_STEP = 2e-6  # of one refit, roughly
+_MOSTLY_PYTHON = 0.02  # seconds; threads cannot share a refit that is shorter
 _MOST_ITERATIONS = 1000
 _SEQUENCES = Limit(1_000_000, "weighted sequences in a bootstrap")
 _TOLERANCE = 1e-6
@@ -38,10 +40,14 @@ def _replicate(likelihood: Likelihood, seed: int) -> Floats | MmmError:
 def _replicates(likelihood: Likelihood, count: int, rng: np.random.Generator) -> Floats:
     """Replicates x numbers. Each has its own seed, so any workers give the same answer."""
     seeds = rng.integers(1 << 62, size=count).tolist()
-    seconds = count * float(likelihood.steps().sum()) * _SECONDS_PER_STEP
-    shared, found = [keeper(count, seconds)(likelihood)] * count, []
+    seconds, found = float(likelihood.steps().sum()) * _SECONDS_PER_STEP, []
+    if seconds < _MOSTLY_PYTHON:
+        fits = side_by_side(Work.PYTHON, partial(_replicate, likelihood), seeds)
+    else:
+        shared = [keeper(count, count * seconds)(likelihood)] * count
+        fits = side_by_side(Work.PORTABLE, _replicate, seeds, count * seconds, shared)
     with progress("bootstrap", count) as advance:
-        for each in side_by_side(Work.PORTABLE, _replicate, seeds, seconds, shared):
+        for each in fits:
             found.append(each)
             advance("")
     refusals = [each for each in found if isinstance(each, MmmError)]

@@ -192,7 +192,9 @@ def _is_unbounded(surface: _Surface, errors: Floats) -> Flags:
     found = np.zeros(len(at), np.bool_)
     for i in np.flatnonzero(suspects & (layout.ranges[at] != "angle")).tolist():
         move = errors @ errors[i] * math.copysign(2 / spreads[i], values[i])
-        if coordinates.room(move) <= 1:
-            move = coordinates.unit(i) * move[i]
-        found[i] = surface.fall(move) < _FLAT
+        alone = coordinates.unit(i) * move[i]
+        # The others may follow it in a straight line, or follow its reciprocal, or stay.
+        parts = [1.0, values[i] / (values[i] + move[i]), 0.0] if values[i] else [1.0]
+        paths = (alone + (move - alone) * part for part in parts)
+        found[i] = any(coordinates.room(each) > 1 and surface.fall(each) < _FLAT for each in paths)
     return found

@@ -1,9 +1,12 @@
 """`summary` of hidden models and clusters: gradients, closed forms, and published figures."""
 
+import joblib
 import numpy as np
 import pytest
 
 import mmmlang as mmm
+from mmmlang.ir.alphabet import Alphabet
+from mmmlang.models.reports.bootstrap import matching, renamed
 from mmmlang.models.reports.coordinates import Coordinates, Layout
 from mmmlang.models.reports.likelihood import Study, likelihood_of
 from mmmlang.verbs.classifying import cluster
@@ -162,3 +165,23 @@ def test_fedfunds(shared_data, lags, published):
     data = study(shared_data, "fedfunds").fedfunds
     model = mmm.hmm(2, "normal", shared=["variance"], start="stationary", **lags).fit(data, seed=1)
     assert_errors(model.summary(data), published)
+
+
+def test_the_bootstrap_is_the_same_on_any_workers():
+    model = MODELS["counts"]().fit(data := MODELS["counts"]().sample(11_000, seed=9))
+    tables = []
+    for workers in (1, 2):
+        with joblib.parallel_config("threading", n_jobs=workers):
+            tables.append(model.summary(data, method="bootstrap", count=20, seed=1))
+    assert tables[0]["estimate"].tolist() == tables[1]["estimate"].tolist()
+    assert tables[0].high.tolist() == pytest.approx(tables[1].high.tolist())
+
+
+def test_states_are_matched_by_the_steps_that_they_share():
+    overlap = np.array([[1, 0, 9], [8, 2, 0], [3, 7, 0]])
+    assert renamed(Alphabet(("a", "b", "c")), matching(overlap)).names == ("c", "a", "b")
+
+
+def test_tails_that_may_be_normal_have_no_number_of_degrees_of_freedom():
+    data = np.random.default_rng(2).standard_t(40, 400)
+    assert rows(mmm.hmm(1, "student").fit(data).summary(data))["0: df"].error is None
