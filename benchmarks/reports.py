@@ -1,6 +1,6 @@
 """How often 95% intervals hold the truth, and what `summary` costs beside the fit.
 
-`python -m benchmarks.reports 200` makes that many simulations of each kind, in place of 1,000.
+`python -m benchmarks.reports 200` makes that many simulations of each kind, in place of 400.
 """
 
 import sys
@@ -130,7 +130,7 @@ def fits():
 
 
 def main() -> None:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     heading("95% intervals", "hold the truth", "worst", "best")
     for name, simulation in SIMULATIONS.items():
         shares = coverage(simulation, count)

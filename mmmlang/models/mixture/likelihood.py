@@ -191,6 +191,8 @@ class ObservedLikelihood(TablesLikelihood):
 
     def scores(self, values: Floats) -> Floats:
         scores = self._scored.log_likelihood.copy()
+        if np.array_equal(values, self._own):
+            return np.asarray(scores)
         cells = [own.cells for own in self._cases]
         before, after = (self._chances(each, self._own, cells) for each in (self._own, values))
         for cases, old, new in zip(self._cases, before, after, strict=True):

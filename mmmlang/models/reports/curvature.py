@@ -194,7 +194,9 @@ def _is_unbounded(surface: _Surface, errors: Floats) -> Flags:
         move = errors @ errors[i] * math.copysign(2 / spreads[i], values[i])
         alone = coordinates.unit(i) * move[i]
         # The others may follow it in a straight line, or follow its reciprocal, or stay.
-        parts = [1.0, values[i] / (values[i] + move[i]), 0.0] if values[i] else [1.0]
+        parts = [1.0, values[i] / (values[i] + move[i]), 0.0]
+        if layout.ranges[at[i]] == "real":
+            parts = [1.0 if coordinates.room(move) > 1 else 0.0]
         paths = (alone + (move - alone) * part for part in parts)
         found[i] = any(coordinates.room(each) > 1 and surface.fall(each) < _FLAT for each in paths)
     return found

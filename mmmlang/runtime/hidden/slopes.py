@@ -137,14 +137,20 @@ def _normal_slopes(ir: NormalEmissions, steps: Floats, posteriors: Floats) -> Fl
             found[:, state] = posteriors[:, state] @ gaps, posteriors[:, state] @ (gaps * gaps)
         return np.append(found[0] / variances, (found[1] / variances - weights) / variances / 2)
     by_mean, by_matrix = np.zeros((states, size)), np.zeros((states, size, size))
-    patterns = is_seen[:1] if is_seen.all() else np.unique(is_seen, axis=0)
-    for seen in patterns[patterns.any(axis=1)]:
-        rows, square = (is_seen == seen).all(axis=1), np.ix_(seen, seen)
-        own = steps[rows][:, seen]
+    is_whole = is_seen.all()
+    for seen in is_seen[:1] if is_whole else np.unique(is_seen[is_seen.any(axis=1)], axis=0):
+        rows, square = (
+            slice(None) if is_whole else (is_seen == seen).all(axis=1),
+            np.ix_(seen, seen),
+        )
+        columns, weights = (np.ascontiguousarray(own[rows].T) for own in (steps, posteriors))
         for state in range(states):
-            weights, inverse = posteriors[rows, state], np.linalg.inv(ir.variances[state][square])
-            pulls = (own - means[state, seen]) @ inverse
-            by_mean[state, seen] += weights @ pulls
-            by_matrix[state][square] += (pulls.T * weights) @ pulls - weights.sum() * inverse
+            gaps, inverse = (
+                columns[seen] - means[state, seen, None],
+                np.linalg.inv(ir.variances[state][square]),
+            )
+            scatter = (gaps * weights[state]) @ gaps.T
+            by_mean[state, seen] += inverse @ (gaps @ weights[state])
+            by_matrix[state][square] += inverse @ scatter @ inverse - weights[state].sum() * inverse
     above = by_matrix[(slice(None), *np.triu_indices(size, 1))]
     return np.concatenate([by_mean, by_matrix.diagonal(0, 1, 2) / 2, above], axis=None)

@@ -49,7 +49,10 @@ MODELS = {
 @pytest.mark.parametrize("name", MODELS)
 def test_the_gradient_is_the_slope_of_the_score(name):
     model, weights = MODELS[name](), np.array([1.0, 0.0, 2.5])
-    likelihood = likelihood_of(model, Study(model.sample(40, count=3, seed=1)))
+    data = model.sample(40, count=3, seed=1)
+    if name in ("diagonal", "full"):
+        data[0, :5, 0] = data[2, 3:9, 1] = data[0, 4, 1] = np.nan
+    likelihood = likelihood_of(model, Study(data))
     coordinates = Coordinates(Layout(likelihood.blocks))
     expected = [
         (likelihood.scores(coordinates.after(move)) - likelihood.scores(coordinates.after(-move)))
