@@ -32,7 +32,9 @@ class Layout:
         self.starts = np.append(0, np.cumsum(lengths))
         self.rows = owners_of(self.starts)
         self.is_share = self.ranges == "shares"
-        self.is_at_limit = (self.values <= self.lowest) | (self.values >= self.highest)
+        # A chance this near its end has a slope that a difference would lose to rounding.
+        is_near = (self.ranges == "unit") & (np.minimum(self.values, 1 - self.values) < 1e-9)
+        self.is_at_limit = (self.values <= self.lowest) | (self.values >= self.highest) | is_near
         is_alone = self.is_share & (lengths[self.rows] == 1) & (self.values == 1)
         self.notes[is_alone & (self.notes == "")] = FIXED
 
