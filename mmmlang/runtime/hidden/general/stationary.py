@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from mmmlang.ir.arrays import Floats, Ints
+from mmmlang.ir.arrays import Floats
 from mmmlang.ir.hidden.general import GeneralIR
 from mmmlang.ir.rules import Rules
-from mmmlang.runtime.emissions.emitter import Emitter
 from mmmlang.runtime.hidden.fixed import Fixed
 from mmmlang.runtime.hidden.general.structure import Structure
 from mmmlang.runtime.hidden.general.transitions import General
-from mmmlang.runtime.hidden.inference import Inference
 from mmmlang.runtime.hidden.transitions import Walk
-from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import NO_ROWS, Dynamics
 from mmmlang.runtime.transitions.fixed import Topology
 from mmmlang.runtime.transitions.motion import Tally
@@ -41,14 +38,9 @@ class PlainStationary(General):
     def first(self) -> Any:
         return self.dynamics.log_start
 
-    def inference(
-        self,
-        emitter: Emitter,
-        data: Sequences,
-        known: Ints | None = None,
-        weights: Floats | None = None,
-    ) -> Inference:
-        return Inference(self.dynamics, emitter, data, known, weights)
+    @property
+    def engine(self) -> Dynamics:
+        return self.dynamics
 
     def tally_of(self, start: Floats, flows: Any) -> Tally:
         counts = np.bincount(self._entries, np.concatenate([start, flows]), len(self.values.shares))

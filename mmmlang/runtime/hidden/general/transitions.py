@@ -78,6 +78,11 @@ class General(Transitions):
     def first(self) -> Any:
         return self.motion.log_start
 
+    @property
+    def engine(self) -> Motion | Dynamics:
+        """What the recursions run on."""
+        return self.motion
+
     def inference(
         self,
         emitter: Emitter,
@@ -85,7 +90,7 @@ class General(Transitions):
         known: Ints | None = None,
         weights: Floats | None = None,
     ) -> Inference:
-        return Inference(self.motion, emitter, data, known, weights)
+        return Inference(self.engine, emitter, data, known, weights)
 
     @property
     def cost(self) -> int:
