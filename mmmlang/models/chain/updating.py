@@ -1,6 +1,7 @@
 """Adds the counts of more data to a chain."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -25,8 +26,9 @@ from mmmlang.ir.values import Value
 from mmmlang.models.chain.chain import Chain
 from mmmlang.models.chain.counts import counted_rules
 from mmmlang.runtime.chains.counting import distinct_rows
-from mmmlang.runtime.chains.finals import opening_steps, without_keys
+from mmmlang.runtime.chains.finals import Journeys, opening_steps, without_keys
 from mmmlang.runtime.chains.resolver import NO_RULE, key_tree, resolve_all
+from mmmlang.runtime.execution.shards import Shard
 from mmmlang.runtime.parameters import is_learned_chain
 from mmmlang.runtime.sequences import Sequences
 
@@ -34,7 +36,7 @@ Key = tuple[int, ...]
 
 
 def updated(model: Chain, data: Any, weights: Floats | None) -> Chain:
-    tokens = Parsed(data, tokens_of)
+    tokens = Parsed(data, lambda batch: tokens_of(batch, columns=model.ir.alphabet.columns))
     values = dict.fromkeys(itertools.chain.from_iterable(tokens.each(occurring)))
     chain = _with_symbols(model.ir, [v for v in values if model.ir.alphabet.find(v) is None])
 
@@ -42,6 +44,9 @@ def updated(model: Chain, data: Any, weights: Floats | None) -> Chain:
         refuse_inner_end(sequences := encode(batch, chain.alphabet), chain.alphabet, chain.end)
         return sequences
 
+    if chain.final and chain.end is None and not chain.smooth and is_learned_chain(chain):
+        batches = with_weights(map(Shard, tokens.each(encoded)), weights)
+        chain = replace(chain, final=_final_after(chain, model.ir, batches))
     shards = with_weights(tokens.shards(encoded), weights)
     more, _ = counted_rules(
         shards, chain.alphabet, chain.rules.order, 0, chain.end, chain.final, chain.smooth
@@ -54,6 +59,19 @@ def updated(model: Chain, data: Any, weights: Floats | None) -> Chain:
         old, new = _opening_keys(rules, longest), _opening_keys(more, longest)
         rules, more = _without(rules, new - old), _without(more, old - new)
     return Chain(replace(chain, rules=_summed(rules, more)), model.training)
+
+
+def _final_after(chain: ChainIR, old: ChainIR, shards: Iterable[Shard]) -> tuple[int, ...]:
+    """Its final symbols, and those that `fit` would find among the ones that it has never left."""
+    journeys, rules = Journeys(len(chain.alphabet), None), chain.rules
+    if rules.order:
+        left = rules.keys[:, -1]
+        journeys.rule_out(left[left != NOTHING])
+    else:  # it keeps no record of what was left
+        journeys.rule_out(chain.alphabet.find_all(old.alphabet.values)[0])
+    for shard in shards:
+        journeys.add(shard.data, shard.weights)
+    return tuple(sorted({*chain.final, *journeys.final}))
 
 
 def _short_keys(rules: Rules) -> dict[int, Key]:
@@ -88,7 +106,7 @@ def _with_symbols(chain: ChainIR, new: list[Value]) -> ChainIR:
     is_sorted = others and learn_alphabet(others).values == others
     if old.given_names or old.written or chain.rules.patterns or not is_sorted:
         return replace(chain, alphabet=_appended(old, new))
-    alphabet = Alphabet((*learn_alphabet([*others, *new]).values, *ending))
+    alphabet = replace(old, values=(*learn_alphabet([*others, *new]).values, *ending))
     places = np.append(alphabet.find_all(old.values)[0], NOTHING).astype(np.int32)
     rules = replace(chain.rules, keys=places[chain.rules.keys], targets=places[chain.rules.targets])
     end = None if chain.end is None else int(places[chain.end])
@@ -103,7 +121,7 @@ def _appended(old: Alphabet, new: list[Value]) -> Alphabet:
         name = next(n for n in itertools.chain([stem], numbered) if n.casefold() not in taken)
         names.append(name)
         taken.add(name.casefold())
-    return Alphabet((*old.values, *new), tuple(names), old.written)
+    return replace(old, values=(*old.values, *new), given_names=tuple(names))
 
 
 def _summed(rules: Rules, more: Rules) -> Rules:
