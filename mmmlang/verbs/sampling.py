@@ -109,4 +109,4 @@ def blend(a: Model, b: Model, amount: Any) -> Model:
         return blended(a, b, [_fraction(amount, "amount")])[0]
     if not (amounts := [_fraction(each, "each amount") for each in items(amount, "amount")]):
         raise MmmError("amount must list at least one number")
-    return Morph(a, b, np.array(amounts))
+    return Morph(blended(a, b, [0.0, 1.0]), np.array(amounts))

@@ -91,8 +91,9 @@ class Morph(Model):
 
     noun = "a blend that changes by step"
 
-    def __init__(self, a: Chain, b: Chain, amounts: Floats) -> None:
-        self.chains, self._amounts = blended(a, b, [0.0, 1.0]), amounts
+    def __init__(self, chains: list[Chain], amounts: Floats) -> None:
+        """`chains` are the blends at 0 and at 1."""
+        self.chains, self._amounts = chains, amounts
 
     @property
     def symbols(self) -> list[Value]:
@@ -123,6 +124,11 @@ class Morph(Model):
     def shares_at(self, step: int) -> tuple[float, float]:
         amount = float(self._amounts[min(step, len(self._amounts) - 1)])
         return 1 - amount, amount
+
+    def left_after(self, history: Any) -> "Morph":
+        """The blend that is left once `history` has used up its amounts."""
+        taken = len(self.chains[0].steps_in(history, "after"))
+        return Morph(self.chains, self._amounts[min(taken, len(self._amounts) - 1) :])
 
     def belief(self, history: Any, name: str = "after") -> Belief:
         _refuse_missing(self.chains[0].steps_in(history, name))
@@ -169,7 +175,8 @@ class Morph(Model):
             self.chains[0].orders,
         )
         longest = min(n, limits.SAMPLE.most)
-        drawn: Any = self.drawn_symbols(belief, orders, 0, longest, draws, generator(options.seed))
+        rest, rng = self.left_after(options.after), generator(options.seed)
+        drawn: Any = rest.drawn_symbols(belief, orders, 0, longest, draws, rng)
         if not can_stop:
             drawn = chain.alphabet.values_of(np.array(drawn, np.int64).reshape(draws, n))
         else:
@@ -184,7 +191,9 @@ class Morph(Model):
             self.belief(options.after),
             self.chains[0].orders,
         )
-        return _MorphFeed(self, belief, orders, 0, generator(options.seed))
+        return _MorphFeed(
+            self.left_after(options.after), belief, orders, 0, generator(options.seed)
+        )
 
 
 def _refuse_missing(steps: Ints) -> None:

@@ -87,7 +87,7 @@ class OfMorph(SingleLine):
     model: Morph
 
     def __init__(self, model: Morph, after: Any) -> None:
-        super().__init__(model, after, model.chains[0].ir)
+        super().__init__(model.left_after(after), after, model.chains[0].ir)
 
     def process(self, verb: str) -> Process:
         morph, first = self.model, self.model.chains[0]
