@@ -26,7 +26,7 @@ from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.arguments import items, wrong
 from mmmlang.values.column import Column
 from mmmlang.values.containers import columns_of, is_sequence
-from mmmlang.values.frames import plain_data
+from mmmlang.values.frames import columnar_data, plain_data
 from mmmlang.values.shapes import Several, Steps
 from mmmlang.values.table import Groups, Ragged
 
@@ -89,7 +89,20 @@ def part_tokens(
 def _as_record(data: Any) -> Any:
     if isinstance(data, Steps) and data.names:
         return {name: [step[at] for step in data] for at, name in enumerate(data.names)}
-    return plain_data(data)
+    data = plain_data(data)
+    if isinstance(data, Mapping) and data:
+        parts = list(map(columnar_data, data.values()))
+        if all(isinstance(part, Ragged | Several) for part in parts):
+            return _record_for_each(list(data), parts)
+    return data
+
+
+def _record_for_each(names: list[Any], parts: list[Any]) -> list[dict[Any, Any]]:
+    """Each part holds several sequences, as the columns of groups do."""
+    if len(set(map(len, parts))) > 1:
+        sizes = ", ".join(f"{name} has {len(own)}" for name, own in zip(names, parts, strict=True))
+        raise MmmError(f"the parts must have equally many sequences, but {sizes}")
+    return [dict(zip(names, each, strict=True)) for each in zip(*parts, strict=True)]
 
 
 def _listed(data: Any, what: str) -> list[Any]:

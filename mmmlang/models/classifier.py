@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmmlang import limits
+from mmmlang.data.class_labels import listed_labels, spelled_as_in
 from mmmlang.data.encoders import Encoder
 from mmmlang.data.folders import Folder, Parsed, learn_symbols
 from mmmlang.data.parts import learn_parts
@@ -87,9 +88,10 @@ def winners(scores: Floats) -> Ints:
 def label_codes(labels: Any, count: int, alphabet: Alphabet | None = None) -> tuple[Alphabet, Ints]:
     if labels is None:
         raise MmmError("a classifier needs labels=, with one label for each sequence")
-    tokens = tokens_of(items(labels, "labels"), "labels")
-    if not tokens.single or len(tokens.data.steps) != count:
-        given = counted(len(items(labels, "labels")), "label")
+    labels = listed_labels(labels)
+    tokens = tokens_of(labels if alphabet is None else spelled_as_in(alphabet, labels), "labels")
+    if len(labels) != count:
+        given = counted(len(labels), "label")
         raise MmmError(
             f"there must be one label for each of {counted(count, 'sequence')}, not {given}"
         )

@@ -58,6 +58,8 @@ def items(value: Any, name: str) -> list[Any]:
         return value.tolist()  # type: ignore[no-any-return]
     if isinstance(value, ListLike):
         return value.script_items()
+    if hasattr(value, "to_pylist"):  # a loop over an Arrow array gives Arrow's own scalars
+        return list(value.to_pylist())
     if isinstance(value, Stream):
         raise MmmError(f"{name} is a stream, which never ends", hint="take a slice, such as [:16]")
     if not isinstance(value, Iterable) or isinstance(value, np.ndarray):

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from mmmlang.data.class_labels import listed_labels
 from mmmlang.models.classifier import Labeller, UntrainedClassifier, report_on, winners
 from mmmlang.models.confusion import Report
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.model import Model
 from mmmlang.models.tagging import report_on_states
 from mmmlang.registry import verb
-from mmmlang.values.arguments import Positive, items, refuse_others
+from mmmlang.values.arguments import Positive, refuse_others
 from mmmlang.values.display import show
 from mmmlang.values.record import Record
 from mmmlang.values.table import Table
@@ -91,5 +92,5 @@ def evaluate(model: Model, data: Any, labels: Any = None, *, states: Any = None)
         refuse_others({"labels": labels if states is not None else None}, (), "an hmm with states=")
         return report_on_states(model, as_data(model, data), labels if states is None else states)
     refuse_others({"states": states}, (), model.noun)
-    labels = None if labels is None else items(labels, "labels")
+    labels = None if labels is None else listed_labels(labels)
     return report_on(_labeller(model, "evaluate"), as_data(model, data), labels)

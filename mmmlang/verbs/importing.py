@@ -18,6 +18,7 @@ from mmmlang.values.arguments import Items, amount, items, wrong
 from mmmlang.values.display import literal
 from mmmlang.values.plain import plain_value
 from mmmlang.values.table import Table
+from mmmlang.values.tabular.labelled import Labelled
 
 Weights = dict[tuple[Value, Value], float]  # by (from, to)
 
@@ -90,6 +91,8 @@ def _rows(matrix: Any, labels: Any) -> list[tuple[Any, Any]]:
         if len(names := list(matrix.as_columns())) == len(matrix) and _lacks_labels(matrix, names):
             return list(zip(names, matrix, strict=True))
         return [(row.pop(next(iter(row))), row) for row in matrix]
+    if labels is None and isinstance(matrix, Labelled) and isinstance(matrix.rows, tuple):
+        labels = matrix.rows if matrix.rows == matrix.columns else None
     if labels is None:
         raise MmmError("a list of rows needs labels", hint='from_matrix(rows, ["a", "b"])')
     rows = [items(row, "each row") for row in items(matrix, "matrix")]
