@@ -11,6 +11,9 @@ from mmmlang.formats.tables.numerals import NOT_AVAILABLE, SPREADSHEET_ERROR
 from mmmlang.values.column import Column
 from mmmlang.values.table import Table
 
+_TINY = 256  # cells
+_MOST_KEPT = 10_000  # tables
+
 
 class _Seen(NamedTuple):
     path: Path
@@ -27,13 +30,29 @@ class AlikeTables:
     ) -> None:
         """`read` takes a path and `text=`. With no `layout`, the files state their own types."""
         self._paths, self._read, self._layout = paths, read, layout
+        self._kept: dict[Path, tuple[tuple[int, ...], Table]] = {}
 
     def __call__(self, path: Path) -> Any:
         changed = self._changes.get(path, [])
         text = [seen.name for seen in changed if seen.kind == "number"]
-        table = self._read(path, text=text)
+        table = self._read(path, text=text) if text else self._as_it_is(path)
         if gaps := [seen.name for seen in changed if seen.kind == "gaps"]:
             return Table(table.as_columns() | {name: [None] * len(table) for name in gaps})
+        return table
+
+    def _as_it_is(self, path: Path) -> Any:
+        """A tiny table costs more to read than to keep, so it is kept until its file changes."""
+        try:
+            status = path.stat()
+        except OSError:
+            return self._read(path, text=[])  # which says what is wrong
+        stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        if path in self._kept and self._kept[path][0] == stamp:
+            return self._kept[path][1]
+        table = self._read(path, text=[])
+        is_tiny = isinstance(table, Table) and len(table) * len(table.as_columns()) <= _TINY
+        if is_tiny and status.st_size <= _TINY * 16 and len(self._kept) < _MOST_KEPT:
+            self._kept[path] = stamp, table
         return table
 
     @cached_property
@@ -41,7 +60,7 @@ class AlikeTables:
         """The columns that each file must read otherwise than it would alone."""
         columns: dict[str, list[_Seen]] = {}
         for path in self._paths if len(self._paths) > 1 else ():
-            if not isinstance(table := self._read(path, text=[]), Table):
+            if not isinstance(table := self._as_it_is(path), Table):
                 return {}
             for name, column in table.as_columns().items():
                 if seen := _seen(path, name, column):

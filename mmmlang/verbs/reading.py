@@ -26,6 +26,8 @@ from mmmlang.music.files import MUSIC_FORMATS, is_music, music_in
 from mmmlang.music.notation import Beats
 from mmmlang.registry import uncollected, verb
 from mmmlang.values.arguments import Amount, FilePath, Header, Lines, Texts, refuse_others, wrong
+from mmmlang.values.column import Column
+from mmmlang.values.columnar.arrow import cells_of_distinct
 from mmmlang.values.operators import native
 from mmmlang.values.record import Record
 from mmmlang.values.table import Table
@@ -269,9 +271,11 @@ def _read_csv(path: Path, given: dict[str, Any]) -> Table:
         len(separator) != 1 or separator in '"\r\n\0 '
     ):
         raise wrong("separator", "one character", separator)
-    return _table_from(
-        csv_columns(partial(read_data, path), str(path), layout, given["encoding"], usual)
-    )
+    columns = csv_columns(partial(read_data, path), str(path), layout, given["encoding"], usual)
+    for name, cells in columns.items():
+        if hasattr(cells, "dictionary") and len(cells):
+            columns[name] = Column(cells_of_distinct(cells))
+    return _table_from(columns)
 
 
 def _read_text(path: Path, given: dict[str, Any]) -> list[Any]:

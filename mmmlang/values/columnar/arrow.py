@@ -127,7 +127,20 @@ def _encoded(texts: Any) -> Coded:
         return Objects(objects_of(texts.to_pylist()), "text").coded()
     chunks = texts.dictionary_encode().chunks  # which share one dictionary
     codes = numpy_of(pyarrow.chunked_array([chunk.indices for chunk in chunks]), np.int32, GAP)
-    distinct = chunks[-1].dictionary
+    return _coded_by(chunks[-1].dictionary, codes)
+
+
+def cells_of_distinct(array: Any) -> Coded:
+    """A dictionary array whose texts are known to have no repeats or gaps, as our readers' do."""
+    import pyarrow
+
+    codes = numpy_of(pyarrow.chunked_array([array.indices.cast("int32")]), np.int32, GAP)
+    return _coded_by(array.dictionary, codes)
+
+
+def _coded_by(distinct: Any, codes: Ints) -> Coded:
+    import pyarrow
+
     if len(distinct) < FEW:
         return Coded(Objects(objects_of(distinct.to_pylist()), "text"), codes)
     return Coded(ArrowTexts(pyarrow.chunked_array([distinct])), codes)
