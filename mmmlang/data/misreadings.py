@@ -1,7 +1,7 @@
 """Tells symbols from things that only pass for them: measurements, whole words and whole paths."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Floats
 from mmmlang.ir.values import quote
+from mmmlang.values.column import Column
 
 _ARROW = re.compile(r"(?<=[^<>\s-])\s*(->|>|→)\s*(?=[^<>\s=])")
 _LOOKED_AT = 200  # texts
+_ROWS_TO_TELL = 10  # fewer may all differ by chance
 
 
 def are_measurements(numbers: Floats) -> bool:
@@ -53,6 +55,21 @@ def refuse_whole_sequences(values: Sequence[Any], steps: int) -> None:
         if sum(" " in text for text in texts) > len(texts) / 2:
             raise _could_be_sequences(texts[0], "sentence", 'sequences(data, " ")')
         raise _could_be_sequences(texts[0], "word", "sequences(data)")
+
+
+def refuse_row_names(columns: Mapping[str, Column]) -> None:
+    """In a wide table of symbols, a first column that never repeats only names the rows."""
+    (name, first), *others = columns.items()
+    rows, kinds = len(first), {column.kind for _, column in others if not column.gaps().all()}
+    is_other_kind = kinds == {"text"} and first.kind != "text"
+    if rows < (2 if is_other_kind else _ROWS_TO_TELL) or len(first.distinct()[0]) < rows:
+        return
+    if is_other_kind or all(len(column.distinct()[0]) <= rows / 2 for _, column in others):
+        raise MmmError(
+            f"column {name!r} is different in every row, so it looks like a name and not a step",
+            hint="sequences(t[columns(t)[1:]]) leaves it out, "
+            "and sequences([row for row in t]) keeps it",
+        )
 
 
 def _could_be_sequences(example: str, noun: str, call: str) -> MmmError:

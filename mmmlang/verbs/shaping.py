@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mmmlang.data.containers import names_of
+from mmmlang.data.misreadings import refuse_row_names
 from mmmlang.errors import MmmError, counted
 from mmmlang.registry import uncollected, verb
 from mmmlang.values.arguments import items, wrong
@@ -103,6 +104,7 @@ def sequences(data: Any, separator: str | None = None) -> list[Any]:
     else:
         columns = list(Table(named).as_columns().values())
         if len(columns) > 1 and separator is None and all(c.kind != "other" for c in columns):
+            refuse_row_names(Table(named).as_columns())
             return Several(_wide_rows(columns))
         rows = list(zip(*columns, strict=True))
     if not set(map(type, rows)) <= {str, list, tuple}:

@@ -29,7 +29,11 @@ def _numbers(values: Any, name: str) -> list[Any]:
         listed = list(map(native, listed))
         for value in listed:
             if not isinstance(value, int | float | None):
-                raise wrong(f"each item of {name}()", "a number", value)
+                hint = f"{name}(flatten(x)) takes them all, and [{name}(own) for own in x] each"
+                is_nested = isinstance(value, list | Column | np.ndarray)
+                raise wrong(
+                    f"each item of {name}()", "a number", value, hint if is_nested else None
+                )
     return [value if value == value else None for value in listed]
 
 

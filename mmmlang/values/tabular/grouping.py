@@ -7,7 +7,7 @@ import numpy as np
 
 from mmmlang.errors import MmmError
 from mmmlang.formats.dates import SECOND, DateOrder
-from mmmlang.ir.arrays import Flags, Ints
+from mmmlang.ir.arrays import Array, Flags, Ints
 from mmmlang.values.arguments import amount, is_number
 from mmmlang.values.column import Column
 from mmmlang.values.columnar.cells import GAP
@@ -29,7 +29,8 @@ def group_codes(columns: dict[str, Column]) -> Ints:
     for name, column in zip(columns, each, strict=True):
         if column.codes.min(initial=0) == GAP:
             row = int(column.codes.argmin()) + 1
-            raise MmmError(f"{name} is empty in row {row}, so that row belongs to no group")
+            message = f"{name} is empty in row {row}, so that row belongs to no group"
+            raise MmmError(message, hint="a filter such as t[t.user != none] leaves such rows out")
     return joint_codes(each)
 
 
@@ -67,6 +68,18 @@ def groups_of(
     return groups_at(table, by, rows, offsets)
 
 
+def _as_seconds(numbers: Array) -> Array:
+    """They are seconds already, unless every one spells a date, as 20240315 does."""
+    if numbers.dtype.kind not in "iu" or numbers.min() < 1900_00_00 or numbers.max() > 2100_00_00:
+        return numbers
+    whole = numbers.astype(np.int64)
+    year, month, day = whole // 1_00_00, whole // 100 % 100, whole % 100
+    if not ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
+        return numbers
+    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
+    return np.asarray((months + (day - 1).astype("m8[D]")).astype("M8[s]").view(np.int64))
+
+
 def _long_pauses(
     times: Column, name: str, rows: Ints, offsets: Ints, gap: Any, dates: DateOrder | None
 ) -> Flags:
@@ -74,7 +87,7 @@ def _long_pauses(
     if times.kind == "number":
         numbers = np.asarray(times)
         if not is_number(gap):
-            gap = span_of(gap, "gap") / SECOND
+            gap, numbers = span_of(gap, "gap") / SECOND, _as_seconds(numbers)
             if numbers.max() > _LATEST_SECONDS:
                 message = f"the numbers in column {name!r} are too large to be seconds"
                 hint = f"give the gap in their own unit: gap={gap * 1000:.0f} for milliseconds"

@@ -9,7 +9,7 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Ints, offsets_of
 from mmmlang.values.column import Column
 from mmmlang.values.columnar.cells import GAP, Coded, Numbers
-from mmmlang.values.columnar.moments import agreed, by_verb, moments_in
+from mmmlang.values.columnar.moments import agreed, by_verb, moments_in, starts_with_a_date
 from mmmlang.values.columnar.ordering import coded, joint_codes, rows_of_runs, stable_order
 from mmmlang.values.table import Table
 
@@ -47,10 +47,23 @@ def _shared_codes(left: Column, right: Column, name: str) -> Coded:
     """The cells of both, one after the other."""
     if "time" in (left.kind, right.kind):
         left, right = _as_instants(left), _as_instants(right)
+    elif left.kind == right.kind == "text" and all(map(_has_dates, (left, right))):
+        left, right = _both_as_dates(left, right)
     elif {column.kind for column in (left, right) if not column.gaps().all()} == {"number", "text"}:
         message = f"column {name!r} holds numbers in one table and text in the other"
         raise MmmError(message, hint=f'read both with text="{name}"')
     return coded(Column.joined([left, right]).cells, f"column {name!r}")
+
+
+def _has_dates(column: Column) -> bool:
+    return starts_with_a_date(column.take(np.flatnonzero(~column.gaps())[:1]).cells)
+
+
+def _both_as_dates(left: Column, right: Column) -> tuple[Column, Column]:
+    """13/2/2024 matches 2024-02-13, as it does with `==`."""
+    if set(left.distinct()[0]) & set(right.distinct()[0]) - {None}:
+        return left, right  # they are spelled alike, so there is no need to know their order
+    return _as_instants(left), _as_instants(right)
 
 
 def _as_instants(column: Column) -> Column:
