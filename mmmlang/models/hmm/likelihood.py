@@ -44,18 +44,23 @@ def _with_what_is_shared(model: Hmm) -> Hmm:
     return Hmm(replace(model.ir, shared=(*model.ir.shared, "variance"))) if is_shared else model
 
 
-def _names(vector: ParameterVector, parameter: hidden.Parameter) -> list[str]:
-    """A symbol's chance is named by the symbol, as in "calm: kind = a"."""
+def _names(model: Hmm, vector: ParameterVector, parameter: hidden.Parameter) -> list[str]:
+    """A symbol's chance is named by the symbol, and a number of a vector by its column."""
     channel, _, own = parameter.name.rpartition(".")
     if own == "symbols":
         parameter = parameter._replace(name=f"{channel} =" if channel else "")
+    elif len(model.ir.columns) > 1 and own in ("mean", "variance", "sd", "covariance"):
+        columns = {str(at): name for at, name in enumerate(model.ir.columns, 1)}
+        details = (" ".join(columns.get(w, w) for w in each.split()) for each in parameter.details)
+        parameter = parameter._replace(details=[f"of {each}" for each in details])
     return vector.names(parameter)
 
 
 def _blocks(model: Hmm, fixed: list[str]) -> Iterator[Block]:
     vector, moving = ParameterVector(model), len(model.moves.parameters(model.ir.states))
+    could_have_more = model.ir.name == LEARNED and len(model.ir.states) > 1
     for at, parameter in enumerate(vector.parameters):
-        names, bounds = _names(vector, parameter), cast(Range, parameter.range.name)
+        names, bounds = _names(model, vector, parameter), cast(Range, parameter.range.name)
         rows = [0, len(names)] if parameter.rows is None else parameter.rows.tolist()
         for first, last in pairwise(rows) if names else ():
             is_start = names[first].startswith("start ->")
@@ -63,7 +68,7 @@ def _blocks(model: Hmm, fixed: list[str]) -> Iterator[Block]:
             note = ""
             if piece in fixed or parameter.is_among(fixed):
                 note = FIXED
-            elif bounds == "shares" and last - first == 1 and model.ir.name == LEARNED:
+            elif bounds == "shares" and last - first == 1 and could_have_more:
                 # Fitting took the others to zero, unless a stay rules them out.
                 note = "" if piece == "transitions" and model.ir.transitions else BOUNDARY
             group = parameter.name or ("coefficient" if bounds == "real" else piece)
@@ -139,7 +144,12 @@ class HmmLikelihood(Likelihood):
             if parameter.name.rpartition(".")[2] == "variance":
                 sd = parameter._replace(name=parameter.name.removesuffix("variance") + "sd")
                 blocks.append(
-                    Block(self._vector.names(sd), np.sqrt(own), "positive", group=sd.name)
+                    Block(
+                        _names(self._model, self._vector, sd),
+                        np.sqrt(own),
+                        "positive",
+                        group=sd.name,
+                    )
                 )
         if self._has_steady.any():
             names, (has_stay, has_share) = np.array(self._model.ir.states.names), self._has_steady

@@ -188,3 +188,10 @@ def test_states_are_matched_by_the_steps_that_they_share():
 def test_tails_that_may_be_normal_have_no_number_of_degrees_of_freedom():
     data = np.random.default_rng(2).standard_t(40, 400)
     assert rows(mmm.hmm(1, "student").fit(data).summary(data))["0: df"].error is None
+
+
+def test_a_vector_is_named_by_its_columns():
+    data = mmm.table(height=[1.0, 2, 4, 3], weight=[2.0, 1, 5, 9])
+    table = rows(mmm.hmm(1, "normal", covariance="full").fit(data).summary())
+    assert table["0: mean of weight"].estimate == pytest.approx(4.25)
+    assert "0: covariance of height and weight" in table

@@ -102,3 +102,8 @@ def test_clusters_explain_what_one_chain_cannot():
     one, two = (m.fit(data, seed=1) for m in (mmm.chain(order=0), cluster(mmm.chain(order=0), 2)))
     assert normality(np.concatenate(one.residuals(data, seed=3))) < 1e-10
     assert normality(np.concatenate(two.residuals(data, seed=3))) > 0.002
+
+
+@pytest.mark.parametrize("name", ["chain", "mixed", "symbols", "counts"])
+def test_no_steps_have_no_residuals(name):
+    assert len(TRUE[name]().residuals([])) == 0
