@@ -95,7 +95,7 @@ def symbol_ranks(
 def after_gaps(data: Sequences, memory: int) -> Iterator[tuple[int, Ints]]:
     """Each observed step that has a gap in its memory, and as much of its past as matters."""
     is_missing = np.column_stack([data.steps == NOTHING])
-    for sequence in np.flatnonzero(data.sums(is_missing.any(axis=1))).tolist():
+    for sequence in np.flatnonzero(data.sums(is_missing.sum(axis=1))).tolist():
         first, last = data.offsets[sequence : sequence + 2].tolist()
         begin, clear = first, memory
         for step in range(first, last):
