@@ -68,7 +68,7 @@ def _emitted_numbers(emissions: Emissions, states: list[str], title: str) -> Pan
             x = np.unique(np.linspace(drawn.min(), drawn.max() + 1, 200).round())
         else:  # a long tail would squeeze the rest into a corner, and exact zeros have no density
             low, high = np.quantile(drawn[drawn != 0] if drawn.any() else 1, [0.002, 0.998])
-            x = np.linspace(low, high, 200)
+            x = np.linspace(low, high, 201)[1:]  # a density may be infinite at its lower end
         curves.append((name, x, np.exp(family.logs(x[:, None])[:, state])))
     axes = ("count", "probability") if are_counts else ("value", "density")
     return charts.curves(curves, axes, title or "emissions")

@@ -13,7 +13,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints, Node
 from mmmlang.ir.hidden.layout import Series
 from mmmlang.ir.hidden.parameters import REAL, SHARES, Parameter, Range, by_state
-from mmmlang.ir.hidden.terms import UNNAMED, Sums, Term
+from mmmlang.ir.hidden.terms import UNNAMED, Sums, Term, columns_in
 from mmmlang.ir.rules import Rules, rules_from_entries
 from mmmlang.ir.source import weight_texts
 from mmmlang.ir.stored import stored
@@ -202,7 +202,10 @@ class NumberEmissions(Emissions):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"emit": self.name}
+        mean = getattr(self, self.mean_field())
+        terms = mean.terms if isinstance(mean, Sums) else ()
+        moving = {"regress": columns_in(terms), "lags": max((t.lag for t in terms), default=0)}
+        return {"emit": self.name} | {name: own for name, own in moving.items() if own}
 
     def shown_arrays(self) -> dict[str, Any]:
         return {

@@ -204,7 +204,8 @@ class Hmm(Hidden[HmmIR]):
         return step
 
     def chances_at(self, position: Position, inputs: Any) -> dict[Any, Any]:
-        row = next_row(self.layout, inputs, position.earlier)
+        needs_row = self.layout.terms or inputs is not None
+        row = next_row(self.layout, inputs, position.earlier) if needs_row else None
         forecast = self.family.forecast(self.moves.next_states(position.ahead, row), row)
         each = forecast if isinstance(self.family, Joined) else [forecast]
         shown = [

@@ -1,7 +1,6 @@
 """The plain kind of transitions: first-order rules, the same at every step."""
 
 import bisect
-import copy
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -36,8 +35,8 @@ class Fixed(Transitions):
         self._prior = np.zeros(0)  # the same for each learned weight, or empty without a prior
 
     def with_shares(self, shares: Floats) -> "Fixed":
-        other = copy.copy(self)
-        other.shares = shares
+        other = object.__new__(type(self))  # copy.copy would cost a tenth of a small iteration
+        vars(other).update(vars(self), shares=shares)
         vars(other).pop("dynamics", None)
         return other
 

@@ -189,6 +189,7 @@ def test_reaching_a_channels_symbol():
 def test_models_with_different_lags_are_compared_on_the_same_steps():
     data = mmm.parse("hmm h { a -> normal(0.6*value[-1], sd=1000) }").sample(200, seed=1)
     ranking = mmm.compare([mmm.hmm(1, "normal", lags=lags) for lags in (0, 1, 4)], data)
+    assert len(set(ranking.model)) == 3
     assert list(ranking.best.emissions.means) == ["intercept", "lag1"]
     assert ranking.log_likelihood[1] == pytest.approx(ranking.best.score(data, skip=4))
 

@@ -78,8 +78,8 @@ def _solved(gradient: Gradient, modes: tuple[int, ...]) -> Floats:
             information=np.where(whole[:, None, None], gradient.information, 0.0),
         )
     scores = np.bincount(slots.ravel(), gradient.scores.ravel(), count + 1)
-    matrix = np.bincount(pairs, gradient.information.ravel(), (count + 1) ** 2)
-    matrix = matrix.reshape(count + 1, count + 1)
+    cells = np.bincount(pairs, gradient.information.ravel(), (count + 1) ** 2)
+    matrix: Floats = cells.reshape(count + 1, count + 1)
     scale = np.where(matrix.diagonal() > UNSEEN, matrix.diagonal(), np.inf) ** -0.5
     scale[count] = 0.0
     matrix = matrix * (scale * scale[:, None])
