@@ -70,6 +70,9 @@ class Question:
         self._has_one_start = np.count_nonzero(chain.start) == 1
         letter, rows, letters = self._letters(self._symbols[:, -len(source.alphabets) :])
         self._free = Constrained(graph_of(chain, letter, len(rows)), n, source.end != NOTHING)
+        # A chance is that of a free sample, and pins alone work as they do in any sample.
+        if constraints and verb != "chance":
+            self._free = self._free._replace(must_end=self._free.has_end)
         self._demands = [
             _Demand(own.title, own, letters)
             if field is None
@@ -151,6 +154,9 @@ class Question:
         return group
 
     def _conflict(self) -> MmmError:
+        if self._free.must_end and self._is_impossible([]):
+            message = f"no sequence of this model ends within {counted(self._free.n, 'step')}"
+            return MmmError(message, hint="where= gives whole sequences; use a larger n")
         *others, last = (each.title for each in self._smallest_conflict())
         is_ceiling = self._source.stop != NOTHING or self._whole.sets_length
         steps = f"in {'up to ' if is_ceiling else ''}{counted(self._free.n, 'step')}"
@@ -159,7 +165,7 @@ class Question:
                 "the model gives no such sequence a chance; try another n, or fit it with smooth="
             )
             return MmmError(f"{last} is impossible {steps}", hint=hint)
-        hint = "loosen or leave out one of them"
+        hint = "loosen or leave out one of them" + (", or use a larger n" if is_ceiling else "")
         return MmmError(
             f"{', '.join(others)} and {last} are impossible together {steps}", hint=hint
         )

@@ -92,16 +92,16 @@ def random_demands(rng, symbols, n):
     return {"where": [constraint for constraint, _ in pairs], "pin": pin}, holds
 
 
-def check(model, n, expected, text="".join, **options):
+def check(model, n, expected, text="".join, whole=None, **options):
     assert model.chance(n, **options) == pytest.approx(sum(expected.values()), rel=1e-9)
-    check_draws(model, n, expected, text, **options)
+    check_draws(model, n, expected if whole is None else whole, text, **options)
 
 
 def check_draws(model, n, expected, text="".join, **options):
     total = sum(expected.values())
     if not expected:
         for verb in (model.sample, model.likeliest):
-            with pytest.raises(mmm.MmmError, match="impossible"):
+            with pytest.raises(mmm.MmmError, match=r"impossible|ends within"):
                 verb(n, **options)
         return
     drawn = model.sample(n, count=1500, seed=1, **options)
@@ -116,7 +116,11 @@ def check_draws(model, n, expected, text="".join, **options):
 def check_random(model, next_of, seed, symbols, end=None, final="", n=5, **options):
     demands, holds = random_demands(random.Random(seed), [s for s in symbols if s != end], n)
     expected = {k: v for k, v in every_sample(next_of, n, end, final).items() if holds(k)}
-    check(model, n, expected, **demands, **options)
+    whole = None
+    if end:
+        ended = {k: v * (next_of(k).get(end, 0) if len(k) == n else 1) for k, v in expected.items()}
+        whole = {k: v for k, v in ended.items() if v}
+    check(model, n, expected, whole=whole, **demands, **options)
 
 
 def properties(examples):
@@ -153,6 +157,29 @@ def test_chains(seed):
 def test_other_kinds(source, end, final, seed):
     model, after = mmm.parse(source), ["b", "a"][: seed % 3]
     check_random(model, lambda p: model.next([*after, *p]), seed, "abc", end, final, 4, after=after)
+
+
+@pytest.mark.parametrize("smooth", [0, 0.3])
+@properties(20)
+def test_a_ceiling_that_is_not_counted(smooth, seed):
+    rng = random.Random(-seed)
+    data = [rng.choices("abc", k=rng.randint(1, 4)) for _ in range(5)]
+    model = mmm.chain(rng.randint(1, 2)).fit(data, smooth=smooth, symbols=list("abce"), end="e")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(chain_process, "FEW_SYMBOLS", 0)
+        patch.setattr(solving, "_MOST_COUNTED", 0)
+        check_random(model, lambda path: model.next(list(path)), seed, "abce", "e", n=4)
+
+
+def test_sentences_are_whole_under_any_ceiling():
+    model = mmm.chain(1, end=".").fit([list("abababc"), list("abc")])
+    for n in (3, 6, 10**7):
+        drawn = model.sample(n, where=mmm.contains("b"), count=50, seed=1)
+        assert {each[-1] for each in drawn} == {"c"} and max(map(len, drawn)) <= n
+    assert model.chance(10**7, where=mmm.contains("b:a")) == pytest.approx(0.5)
+    assert "".join(model.likeliest(10**7, where=mmm.contains("b:a"))) == "ababc"
+    with pytest.raises(mmm.MmmError, match="ends within 2 steps"):
+        model.sample(2, where=mmm.contains("b"))
 
 
 @properties(8)
@@ -367,7 +394,7 @@ def test_sentences_with_a_rare_word(shared_data):
     lines = (shared_data / "text" / "ptb.train.txt").read_text().splitlines()
     corpus = [line.split() for line in lines[:8000]] + [x.split() for x in lines if " violin " in x]
     where = [mmm.matches("*{8,20}"), mmm.contains("violin"), mmm.original(corpus, longest=6)]
-    drawn = mmm.chain(2, end="</s>").fit(corpus).sample(21, where=where, count=100, seed=1)
+    drawn = mmm.chain(2, end="</s>").fit(corpus).sample(20, where=where, count=100, seed=1)
     assert all(8 <= len(each) <= 20 and "violin" in each for each in drawn)
     assert not runs_of(drawn, 7) & runs_of(corpus, 7)
     assert runs_of(drawn, 3) <= runs_of(corpus, 3)

@@ -91,20 +91,15 @@ def _weigh(crossing: Crossing, rows: Ints, ahead: Floats, best: bool) -> None:
             here[state] = crossing.worth[entry] = top if total == 1.0 else top + math.log(total)
 
 
-def crossed(graph: Graph, rules: Automaton, best: bool = False, gain: float = 0.0) -> Crossing:
-    """With `best`, worth is that of the one best way on. Each letter adds `gain` to it."""
-    stages, states = len(rules.moves), len(graph.start)
-    stage = np.arange(stages, dtype=np.int32)
-    span = int((rules.moves - stage[:, None]).max(initial=0)) + 1
-    for limit, size in ((PAIRS, stages * states), (NEARBY, span * states)):
-        if size > limit.most:
-            raise TooLarge(limit)
+def unweighed(graph: Graph, rules: Automaton, gain: float = 0.0) -> Crossing:
+    """A crossing that has no entries yet."""
+    stage = np.arange(len(rules.moves), dtype=np.int32)
     # The last two columns are those of SILENT and END, which count back from the end.
     after_end = np.where(rules.may_end, ENDED, DEAD)
     moves = np.column_stack([rules.moves, stage, after_end]).astype(np.int32)
     moves[rules.stops] = DEAD
     kinds = np.append(rules.kinds, rules.moves.shape[1] + np.arange(2)).astype(np.int32)
-    crossing = Crossing(
+    return Crossing(
         graph.starts,
         graph.target,
         log_of(graph.chance) + gain * (graph.letter > END),
@@ -112,11 +107,21 @@ def crossed(graph: Graph, rules: Automaton, best: bool = False, gain: float = 0.
         kinds[graph.letter],
         moves,
         rules.stops,
-        np.append(0, np.full(stages, -1)),
-        np.empty(min(stages * states, ENTRIES.most), np.int32),
+        np.append(0, np.full(len(stage), -1)),
+        np.zeros(0, np.int32),
         np.zeros(0),
-        span,
+        int((rules.moves - stage[:, None]).max(initial=0)) + 1,
     )
+
+
+def crossed(graph: Graph, rules: Automaton, best: bool = False, gain: float = 0.0) -> Crossing:
+    """With `best`, worth is that of the one best way on. Each letter adds `gain` to it."""
+    crossing = unweighed(graph, rules, gain)
+    stages, states, span = len(rules.moves), len(graph.start), crossing.span
+    for limit, size in ((PAIRS, stages * states), (NEARBY, span * states)):
+        if size > limit.most:
+            raise TooLarge(limit)
+    crossing = crossing._replace(state=np.empty(min(stages * states, ENTRIES.most), np.int32))
     rows, met = _in_turn(crossing), np.zeros((span, states), np.bool_)
     met[0] = graph.start > 0
     work = fast(_reach, stages * (states + len(graph.target) * 4))(crossing, rows, met, MOVES.most)

@@ -15,8 +15,18 @@ import numpy as np
 
 from mmmlang.ir.arrays import Ints, offsets_of
 from mmmlang.limits import Limit
-from mmmlang.runtime.process.automata import anything, both, counter, in_order, settled
+from mmmlang.runtime.process.automata import (
+    STAGES,
+    Automaton,
+    anything,
+    both,
+    counter,
+    in_order,
+    settled,
+)
+from mmmlang.runtime.process.constraints.ceiling import Ceiling
 from mmmlang.runtime.process.constraints.constraint import Constrained
+from mmmlang.runtime.process.constraints.loops import looped
 from mmmlang.runtime.process.crossing import Crossing, crossed, opening
 from mmmlang.runtime.process.graph import END
 from mmmlang.runtime.process.process import TooLarge
@@ -28,6 +38,7 @@ _TRIES = 2000  # with this many failures, or this many steps in them, a check is
 _TRIED_STEPS = 1_000_000
 _WORST_ODDS = 100
 _LARGEST_BATCH = 100_000
+_MOST_COUNTED = 150_000_000  # transitions, over all stages and steps
 
 
 class Found(NamedTuple):
@@ -40,27 +51,49 @@ _Batches = Callable[[Constrained, Crossing], Iterator[tuple[Sequences, list[floa
 
 def _goes_on(problem: Constrained) -> bool:
     """Whether the model can be left to itself once every constraint is sure to hold."""
-    return not problem.graph.leaks and not problem.sets_length
+    return not (problem.graph.leaks or problem.sets_length or problem.must_end)
 
 
-def _crossing(problem: Constrained, best: bool = False, gain: float = 0.0) -> Crossing | None:
+def _without_counting(problem: Constrained, rules: Automaton, best: bool) -> Crossing | None:
+    """A crossing with loops, if counting steps would make a large one much larger."""
     graph = problem.graph
+    if rules.clock is not None or not (graph.letter == END).any():
+        return None
+    stages = len(rules.moves) * (problem.n + 1)
+    if stages <= STAGES.most and stages * len(graph.target) <= _MOST_COUNTED:
+        return None
+    return looped(graph, rules, best, None if problem.must_end else problem.n)
+
+
+def _crossing(
+    problem: Constrained, best: bool = False, gain: float = 0.0, is_walked: bool = True
+) -> Crossing | None:
+    graph, crossing = problem.graph, None
     rules = functools.reduce(both, problem.automata, anything(graph.letters))
+    if problem.must_end or not is_walked:
+        crossing = _without_counting(problem, rules, best)
+    if crossing is None and (ordered := _counted(problem, rules, best)) is not None:
+        crossing = crossed(graph, ordered, best, gain)
+    return crossing if crossing and opening(graph, crossing)[1].max() > -math.inf else None
+
+
+def _counted(problem: Constrained, rules: Automaton, best: bool) -> Automaton | None:
+    """The rules with the length built in, so that every move goes up."""
+    graph = problem.graph
     if problem.any_length:
         rules = rules._replace(stops=rules.stops | (rules.accepts & (not problem.has_end)))
     elif _goes_on(problem) and not best:
         rules = rules._replace(stops=settled(rules))
     if not problem.sets_length:
-        cuts = not (problem.any_length and problem.has_end)
+        cuts = not (problem.must_end or (problem.any_length and problem.has_end))
         rules = both(rules, counter(graph.letters, problem.n, stops=cuts))
-    if (ordered := in_order(rules, bool((graph.letter == END).any()))) is None:
-        return None
-    crossing = crossed(graph, ordered, best, gain)
-    return crossing if opening(graph, crossing)[1].max() > -math.inf else None
+    return in_order(rules, bool((graph.letter == END).any()))
 
 
 def _passing(problem: Constrained, count: int, best: bool, batches: _Batches) -> list[Found] | None:
     """The first `count` that pass the checks, or all that there are. None if there are none."""
+    if problem.must_end and not problem.sets_length:
+        problem = problem.checking(Ceiling(problem.n))
     for attempt in range(ROUNDS.most):
         if (crossing := _crossing(problem, best)) is None:
             return None
@@ -126,6 +159,6 @@ def log_chance(problem: Constrained, gain: float = 0.0) -> float:
     while problem.checks:
         *others, check = problem.checks
         problem = check.built_in(problem._replace(checks=tuple(others)), log_chance)
-    if (crossing := _crossing(problem, gain=gain)) is None:
+    if (crossing := _crossing(problem, gain=gain, is_walked=False)) is None:
         return -math.inf
     return float(np.logaddexp.reduce(opening(problem.graph, crossing)[1]))

@@ -1,4 +1,4 @@
-"""A constraint turns a process into one that gives only some of its sequences."""
+"""A constraint adds an automaton or a check to a process, which leaves some of its sequences."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -20,6 +20,7 @@ class Constrained(NamedTuple):
     checks: tuple["Check", ...] = ()
     sets_length: bool = False  # whether an automaton says where a sequence stops, in place of `n`
     any_length: bool = False  # whether it only matters that some sequence of up to `n` steps exists
+    must_end: bool = False  # whether a sequence that is cut off at `n` is ruled out
 
     def under(self, automaton: Automaton) -> "Constrained":
         return self._replace(automata=(*self.automata, automaton))
