@@ -149,3 +149,33 @@ def test_the_texts_of_a_csv_file_are_hashed_once(tmp_path, monkeypatch):
     mmm.write({"row": range(6000), "user": users}, tmp_path / "log.csv")
     monkeypatch.delattr(arrow, "_encoded")
     assert mmm.read(tmp_path / "log.csv").user.tolist() == users
+
+
+def answer(expression):
+    return mmm.run(f"found = {expression}", g=mmm.group(LOG | {"x": range(7)}, "user"))["found"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("[any(g.x > 9), any(g.x > 5), all(g.x > 0), all(g.x >= 0)]", [False, True, False, True]),
+        ("all(not g.x > 9)", True),
+        ('[count(g.page, "a"), count(g.page, ["a", "a"])]', [4, 1]),
+        ('["a" in g.page, "z" in g.page, ["a", "a"] in g.page]', [True, False, True]),
+        ("sum(g[[any(own) for own in g.x > 3]].user)", 5),
+        ('sum(table(day=[none, "13/2/2024", "1/3/2024"]).day in ["2024-03-01", "soon"])', 1),
+    ],
+)
+def test_questions_look_at_every_row(expression, expected):
+    assert answer(expression) == expected
+
+
+@pytest.mark.parametrize("expression", ["g[g.x > 3]", "1\nif g.x > 9 { print(1) }"])
+def test_a_condition_on_groups_is_not_one_answer(expression):
+    with pytest.raises(mmm.MmmError, match="for each row"):
+        answer(expression)
+
+
+def test_measurements_are_not_names_of_rows():
+    wide = {"first": [row / 7 for row in range(12)], "second": [0.5, None] * 6}
+    assert mmm.sequences(wide)[:2] == [[0, 0.5], [1 / 7]]

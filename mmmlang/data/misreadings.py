@@ -64,6 +64,8 @@ def refuse_row_names(columns: Mapping[str, Column]) -> None:
     is_other_kind = kinds == {"text"} and first.kind != "text"
     if rows < (2 if is_other_kind else _ROWS_TO_TELL) or len(first.distinct()[0]) < rows:
         return
+    if first.kind == "number" and np.nansum(first.numbers() % 1):
+        return  # measurements do not repeat either
     if is_other_kind or all(len(column.distinct()[0]) <= rows / 2 for _, column in others):
         raise MmmError(
             f"column {name!r} is different in every row, so it looks like a name and not a step",

@@ -10,8 +10,9 @@ from mmmlang import limits
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.values.arguments import items, whole
 from mmmlang.values.column import Column, Condition, is_condition
-from mmmlang.values.columnar.cells import plain_cell
+from mmmlang.values.columnar.cells import cells_of_list, plain_cell
 from mmmlang.values.columnar.itemwise import ARITHMETIC, COMPARISONS, texts_compared
+from mmmlang.values.columnar.moments import starts_with_a_date
 from mmmlang.values.display import describe, literal, show
 from mmmlang.values.fields import HasFields
 from mmmlang.values.frames import columnar_data, is_foreign, pandas_index
@@ -139,7 +140,20 @@ def _signed(sign: int) -> Callable[[Any], Any]:
     return apply
 
 
+def _is_condition_by_group(value: Any) -> bool:
+    return isinstance(value, Ragged) and is_condition(value.column)
+
+
+def _one_for_each_row() -> MmmError:
+    hint = "any(x) gives one answer, and [any(own) for own in x] one for each group"
+    return MmmError("a condition on a column of groups is true or false for each row", hint=hint)
+
+
 def truth(value: Any) -> bool:
+    if type(value) is bool:
+        return value
+    if _is_condition_by_group(value):
+        raise _one_for_each_row()
     return len(value) > 0 if isinstance(value, np.ndarray) and value.ndim else bool(value)
 
 
@@ -165,6 +179,8 @@ def _equality(symbol: str) -> Callable[[Any, Any], Any]:
 
 
 def _negated(value: Any) -> Any:
+    if _is_condition_by_group(value):
+        return Ragged(~value.column, value.offsets)
     return ~value if is_condition(value) else not truth(value)
 
 
@@ -186,8 +202,8 @@ def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Callable[[Any,
 
 
 def _contains(item: Any, holder: Any) -> Any:
-    if isinstance(holder, Column) and isinstance(item, str | int | float):
-        return item in holder
+    if isinstance(holder, Column | Ragged) and isinstance(item, str | int | float):
+        return item in (holder.column if isinstance(holder, Ragged) else holder)
     if isinstance(item, Column) and (flags := _each_among(item, as_lists(holder))) is not None:
         return flags
     holder, item = as_lists(holder), as_lists(item)
@@ -212,7 +228,12 @@ def _each_among(column: Column, holder: Any) -> Condition | None:
         wanted, (values, which) = set(holder), column.distinct()
     except TypeError:
         return None
-    return Condition(np.array([value in wanted for value in values], bool)[which], column.labels)
+    flags = np.array([value in wanted for value in values], bool)[which]
+    if starts_with_a_date(cells_of_list([value for value in values[:2] if value is not None])):
+        for other in wanted.difference(values):  # which may be one of them, spelled another way
+            if isinstance(other, str):
+                flags |= np.asarray(by_item("==", column, other))
+    return Condition(flags, column.labels)
 
 
 def _key(key: Any) -> Any:
@@ -233,6 +254,8 @@ def _index(holder: Any, key: Any) -> Any:
     if isinstance(holder, Labelled) and isinstance(key, str):
         return holder.column(key)
     _require_indexable(holder)
+    if _is_condition_by_group(key):
+        raise _one_for_each_row()
     if isinstance(key, list | tuple | Column | np.ndarray):
         return _picked(holder, Column.of(key))
     position = key if type(key) is int else _whole(key, "an index")

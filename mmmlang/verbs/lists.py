@@ -146,6 +146,8 @@ def count(values: Any, *wanted: Any) -> Any:
             hint = "count(t.name) counts a column's values, and len(t) the rows"
             raise wrong("values", "a list or a column", values, hint)
         (values,) = columns.values()
+    if isinstance(values, Ragged) and wanted and not any(isinstance(x, _LIST) for x in wanted):
+        values = values.column  # no whole sequence could equal a single value
     if isinstance(values, str) and wanted and all(isinstance(text, str) for text in wanted):
         return sum(map(values.count, set(wanted)))
     counts: Counter[Any]
@@ -236,7 +238,9 @@ def flatten(values: Any) -> Any:
 
 
 def _truths(values: Any) -> Any:
-    if isinstance(values := native(values), Column) and values.is_numeric:
+    if isinstance(values := native(values), Ragged):
+        values = values.column
+    if isinstance(values, Column) and values.is_numeric:
         return values.numbers()[~values.gaps()] != 0
     present = (item for item in map(native, values_in(values)) if item is not None)
     return [truth(item) for item in present if not isinstance(item, float) or item == item]
