@@ -101,7 +101,8 @@ def spliced(gestures, fillers, activities, rng):
     """One long recording, and each gesture's start, end and label.
 
     Gestures are played at 0.8 to 1.25 times their length. Between two there is rest; then, unless
-    the filler is "idle", movement as strong as a gesture and up to twice as long, and rest again.
+    the filler is "idle", movement as strong as a gesture and up to twice as long. Half of the
+    gestures follow that movement at once, and the others after more rest.
     """
 
     def stretched(trace, steps):
@@ -126,7 +127,8 @@ def spliced(gestures, fillers, activities, rng):
             pieces += [rest(pieces[-1], unrelated := movement(kind)), unrelated]
         trace = gestures[0][at]
         trace = stretched(trace, round(len(trace) * 1.25 ** rng.uniform(-1, 1)))
-        pieces.append(rest(pieces[-1], trace))
+        if kind == "idle" or rng.random() < 0.5:
+            pieces.append(rest(pieces[-1], trace))
         start = sum(map(len, pieces))
         truth.append((start, start + len(trace), gestures[1][at]))
         pieces.append(trace)

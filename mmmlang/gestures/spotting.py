@@ -26,9 +26,11 @@ from mmmlang.values.table import Table
 _FASTEST, _SLOWEST = 0.7, 1.4  # lengths to try, as multiples of a short and a long gesture's
 _LENGTH_RATIO = 1.15  # from one length to the next
 _ODD_LENGTH = 1.5  # the score lost for the squared log of how far a length is from those learned
+_BUSY_FLANKS = 0.12  # the score lost if there is as much movement on both sides as inside
+_FLANK = 4  # a side is this fraction of the length
 _PLACES = 12  # a window moves by this fraction of its length
 _OVERLAP = 0.25  # neighbouring gestures may share this much of the shorter
-_PATIENCE = 0.6  # how long a better window is waited for, as a share of the length
+_PATIENCE = 0.8  # how long a better window is waited for, as a share of the length
 _SPANS_AT_ONCE = 20  # of the shortest window; it bounds the memory
 
 
@@ -41,6 +43,12 @@ class Gesture(NamedTuple):
     def overlaps(self, other: "Gesture") -> bool:
         shared = min(self.end, other.end) - max(self.start, other.start)
         return shared > _OVERLAP * min(self.end - self.start, other.end - other.start)
+
+
+def _variances(rows: Floats) -> Floats:
+    """Of each channel, over the rows that have no gap."""
+    whole = rows[~np.isnan(rows).any(axis=1)]
+    return np.asarray(whole.var(axis=0)) if len(whole) else np.zeros(rows.shape[1])
 
 
 def table_of_gestures(gestures: list[Gesture]) -> Table:
@@ -101,42 +109,60 @@ class Spotter(HasFields):
         return found
 
     def ended(self) -> list[Gesture]:
-        last = self._report()
+        last = self._decided(self._seen, self._seen + self._lengths[-1]) + self._report()
         self._start_afresh()
         return last
 
     def _advanced(self, rows: Floats) -> list[Gesture]:
         before, self._seen = self._seen, self._seen + len(rows)
-        self._recent = np.concatenate([self._recent[-self._lengths[-1] :], rows])
+        self._recent = np.concatenate([self._recent[-2 * self._lengths[-1] :], rows])
+        return self._decided(before, self._seen)
+
+    def _decided(self, before: int, now: int) -> list[Gesture]:
         found = []
-        for window in self._passing(sorted(self._windows_since(before))):
-            found += self._report_by(window.end - 1)
+        for ready, window in self._passing(sorted(self._windows_ready(before, now))):
+            found += self._report_by(ready - 1)
             if self._reported and window.overlaps(self._reported):
                 continue
             if self._best and not window.overlaps(self._best):
                 found += self._report()
             if self._best is None or window.score > self._best.score:
                 self._best = window
-        return found + self._report_by(self._seen)
+        return found + self._report_by(now)
 
-    def _windows_since(self, before: int) -> Iterator[tuple[int, int]]:
-        """The end and the start of each window that the newest rows complete."""
+    def _windows_ready(self, before: int, now: int) -> Iterator[tuple[int, int, int]]:
+        """When it is ready, its start and its end, for each window that became ready meanwhile."""
         for length in self._lengths:
-            hop = max(length // _PLACES, 1)
-            first = max((before - length) // hop + 1, 0) * hop
-            yield from ((at + length, at) for at in range(first, self._seen - length + 1, hop))
+            hop, wait = max(length // _PLACES, 1), length + length // _FLANK
+            first = max((before - wait) // hop + 1, 0) * hop
+            for start in range(first, min(now - wait, self._seen - length) + 1, hop):
+                yield start + wait, start, start + length
 
-    def _passing(self, windows: list[tuple[int, int]]) -> Iterator[Gesture]:
+    def _rows(self, start: int, end: int) -> Floats:
+        shift = self._seen - len(self._recent)
+        return self._recent[max(start - shift, 0) : end - shift]
+
+    def _passing(self, windows: list[tuple[int, int, int]]) -> Iterator[tuple[int, Gesture]]:
         if not windows:
             return
-        shift, labels = self._seen - len(self._recent), self._model.labels
-        short, long = self._channels.lengths
-        parts = (Recording(self._recent[start - shift : end - shift]) for end, start in windows)
-        scores = self._model.class_scores(Recordings(parts))[0]
-        for (end, start), code, own in zip(windows, winners(scores), scores, strict=True):
-            oddness = np.log(max(short / (end - start), (end - start) / long, 1)) ** 2
-            if code >= 0 and (score := float(own[code] - _ODD_LENGTH * oddness)) >= self._least:
-                yield Gesture(start, end, labels[code], score)
+        parts = Recordings(Recording(self._rows(start, end)) for _, start, end in windows)
+        scores = self._model.class_scores(parts)[0]
+        for (ready, start, end), code, own in zip(windows, winners(scores), scores, strict=True):
+            if code < 0 or own[code] < self._least:
+                continue
+            if (score := float(own[code]) - self._doubt(start, end)) >= self._least:
+                yield ready, Gesture(start, end, self._model.labels[code], score)
+
+    def _doubt(self, start: int, end: int) -> float:
+        """Chance likenesses tend to be oddly long or short, or in the midst of other movement."""
+        length, (short, long) = end - start, self._channels.lengths
+        oddness = np.log(max(short / length, length / long, 1)) ** 2
+        inside, flank = self._rows(start, end), length // _FLANK
+        units = np.maximum(_variances(inside), 1e-30)
+        usual = np.mean([_variances(part) / units for part in np.array_split(inside, _FLANK)])
+        beside = self._rows(start - flank, start), self._rows(end, end + flank)
+        shares = [np.mean(_variances(rows) / units) / (usual or 1) for rows in beside]
+        return float(_ODD_LENGTH * oddness + _BUSY_FLANKS * np.minimum(np.sqrt(shares), 1).mean())
 
     def _report_by(self, now: int) -> list[Gesture]:
         best = self._best

@@ -40,14 +40,14 @@ def recordings(data: Any, *, labels: Items | None = None) -> Recordings:
 
 
 @verb
-def spot(model: Model, recording: Any = None, *, least: float = 0.06) -> Any:
+def spot(model: Model, recording: Any = None, *, least: float = 0.02) -> Any:
     """The gestures in a continuous recording: a table of `start`, `end`, `label` and `score`.
 
     `model` is a fitted `motion`. A gesture is the rows `start:end`. A lower `least` score finds
     more gestures, and more false ones.
 
-    Without a recording it gives a spotter. Call that with each row or batch of rows as it arrives,
-    and with nothing at the end. Each call gives the gestures that have become certain.
+    Without a recording it gives a spotter. From Python, call that with each row or batch of rows
+    as it arrives, and with nothing at the end. Each call gives the gestures that are now certain.
     """
     if not isinstance(model, Recogniser):
         hint = "give it the result of motion |> fit(recordings)"

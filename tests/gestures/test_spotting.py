@@ -47,7 +47,7 @@ def test_arriving_rows_give_the_same_gestures_soon_after_each_ends(model, size):
         x, y = recording[at]
         one_row = {"t": at, "x": x, "y": y} if at % 2 else recording[at]
         for row in spotter(one_row if size == 1 else recording[at : at + size]):
-            assert spotter.steps - row.end < 30 + size
+            assert spotter.steps - row.end < 40 + size
             found.append(row)
     found += spotter()
     whole = list(mmm.spot(model, recording))
