@@ -1,6 +1,6 @@
 """Gesture recognition on real photos: accuracy against HOG + SVM, and the speed of `paper`.
 
-Usage: python benchmarks/gestures.py DATA_FOLDER [accuracy|speed]
+Usage: python benchmarks/gestures.py DATA_FOLDER [accuracy|rooms|speed]
 
 DATA_FOLDER holds marcel/train, marcel/uniform, digits/train and digits/test, or a folder named
 gestures that does. docs/gestures.md says where to get them.
@@ -13,6 +13,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import gesture_scenes as scenes
 import numpy as np
 from PIL import Image
 
@@ -112,6 +113,51 @@ def main(data_folder):
         print(f"| {title} | {' | '.join(f'{mean:.1%}' for mean in means)} |", flush=True)
 
 
+CONDITIONS = {
+    "other signers": scenes.unchanged,
+    "mirrored": scenes.mirrored,
+    "tilted by 35 degrees": scenes.tilted,
+    "a third of the frame wide, beside a face": scenes.beside_face,
+    "the same, pasted on a cluttered picture": scenes.pasted_in_room,
+    "the same, with only the hand pasted": scenes.cut_out_in_room,
+    "darker skin, simulated": scenes.darker_skin,
+    "dim light, simulated": scenes.dim_light,
+}
+NO_HAND = {
+    "no hand": scenes.empty_room,
+    "only a face": scenes.only_face,
+    "only a face, close up": scenes.close_face,
+}
+
+
+def _row(model, trained_on, title, frames, truth):
+    """Frames are given one at a time, as from a camera."""
+    model.predict(frames[0])  # loads the kernels
+    began = time.process_time()
+    found = [model.predict(frame) for frame in frames]
+    milliseconds = 1000 * (time.process_time() - began) / len(frames)
+    right = np.mean([label == wanted for label, wanted in zip(found, truth, strict=True)])
+    none = found.count(None) / len(found)
+    print(f"| {trained_on} | {title} | {right:.1%} | {none:.1%} | {milliseconds:.1f} |", flush=True)
+
+
+def rooms(data_folder):
+    """Prints how `hands` does away from a framed, upright hand."""
+    root, hands = _root(data_folder), mmm.run("use gestures")["hands"]
+    digits, uniform = mmm.images(root / "digits/test"), mmm.images(root / "marcel/uniform")
+    print("| trained on | tested on | right | `none` | ms of CPU a frame |\n|---|---|---|---|---|")
+    for name, test, conditions in [
+        ("digits/train", digits, CONDITIONS),
+        ("marcel/train", uniform, {"marcel/uniform": scenes.unchanged}),
+    ]:
+        model = hands.fit(root / name, seed=0)
+        for title, condition in conditions.items():
+            _row(model, name, title, scenes.frames_of(test, condition), test.labels)
+        for title, condition in NO_HAND.items():
+            frames = scenes.frames_of(digits[::2], condition)
+            _row(model, name, title, frames, [None] * len(frames))
+
+
 def speed(data_folder):
     """Prints the time from files to an accuracy, as the median of five splits, once warmed up."""
     splits = list(_splits(_root(data_folder)))
@@ -134,6 +180,8 @@ def speed(data_folder):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["accuracy"], ["speed"]):
+    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["accuracy"], ["rooms"], ["speed"]):
         sys.exit(__doc__)
-    (speed if sys.argv[2:] == ["speed"] else main)(sys.argv[1])
+    parts = {"accuracy": [main], "rooms": [rooms], "speed": [speed], "": [main, rooms]}
+    for part in parts["".join(sys.argv[2:])]:
+        part(sys.argv[1])

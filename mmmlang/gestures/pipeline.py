@@ -22,7 +22,7 @@ from mmmlang.gestures.features import (
 )
 from mmmlang.gestures.photos import Photos, warn_of_bgr
 from mmmlang.gestures.recordings import Recordings
-from mmmlang.gestures.searching import search_in
+from mmmlang.gestures.searching import searcher_of
 from mmmlang.gestures.stages.learning import Lesson, in_batches, learners
 from mmmlang.gestures.stages.stage import stages
 from mmmlang.ir.alphabet import Alphabet
@@ -152,8 +152,9 @@ class Course:
         front = front_of(steps)
         values, owners, _ = self.features[front]
         learned = tuple(self._learned.get(steps[: end + 1], ()) for end in range(len(steps)))
-        if (search := search_in(steps, learned)) and isinstance(self._photos, Photos):
-            learned = search.reviewed(self._photos, self._codes)
+        searcher = searcher_of(steps, learned, values.shape[1:])
+        if searcher and isinstance(self._photos, Photos):
+            learned = searcher.reviewed(self._photos, self._codes)
         skipped = self._photos.pick(np.setdiff1d(np.arange(len(self._photos)), owners).tolist())
         ir = RecogniserIR(pipeline, self.labels, values.shape[1:], learned, self.channels)
         return Recogniser(ir, skipped, self.features[steps].seconds)
@@ -197,7 +198,7 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         super().__init__(ir)
         self.label_alphabet: Alphabet = ir.labels
         self._skipped, self._seconds = skipped, seconds
-        self._search = search_in(steps_of(ir.pipeline), ir.learned)
+        self.searcher = searcher_of(steps_of(ir.pipeline), ir.learned, ir.shape)
 
     @property
     def labels(self) -> list[Value]:
@@ -236,8 +237,8 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         return scores, single
 
     def _scores(self, photos: Sequence[Any]) -> Floats:
-        if self._search:
-            return self._search.scores(photos)
+        if self.searcher:
+            return self.searcher.scores(photos, len(self.label_alphabet))
         return self.continued(photos, features_of([front_of(steps_of(self.ir.pipeline))], photos))
 
     def continued(self, photos: Sequence[Example], known: dict[Steps, Features]) -> Array:

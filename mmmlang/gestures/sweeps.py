@@ -1,6 +1,7 @@
 """Tries a pipeline with many settings."""
 
 import itertools
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -63,18 +64,24 @@ def swept(
     course = Course(variants, train, None, seed)
     test = examples_of(pipeline.ir, test, course.channels)[0]
     truth = label_codes(labels, len(test), course.labels)[1]
-    known = features_of([front_of(steps_of(variant)) for variant in variants], test)
+    plain = (steps for steps in map(steps_of, variants) if steps[-1].name != "search")
+    known = features_of(map(front_of, plain), test)
     rows = []
     with progress("testing each run", len(runs)) as advance:
         for run, variant in zip(runs, variants, strict=True):
             model = course.fitted(variant)
-            found = winners(model.continued(test, known))
+            if model.searcher:  # it chooses its own views, so it shares none
+                began = time.perf_counter()
+                found, seconds = winners(model.class_scores(test)[0]), time.perf_counter() - began
+            else:
+                found = winners(model.continued(test, known))
+                seconds = known[steps_of(variant)].seconds
             name, value = next(iter(run.items()))
             outcome = {
                 "accuracy": float(np.mean(found == truth)),
                 "undecided": int((found < 0).sum()),
                 "fit_seconds": round(model.seconds or 0.0, 3),
-                "test_seconds": round(known[steps_of(variant)].seconds, 3),
+                "test_seconds": round(seconds, 3),
             }
             rows.append((run if grid else {"parameter": name, "value": value}) | outcome)
             advance(f"{name}={value}")

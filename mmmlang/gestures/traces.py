@@ -9,6 +9,7 @@ import numpy as np
 from mmmlang.gestures.channels import channels_in, movement_in
 from mmmlang.gestures.examples import Example, words_for
 from mmmlang.gestures.features import Features, first_value, front_of, results_of
+from mmmlang.gestures.photos import Photo
 from mmmlang.gestures.pipeline import Pipeline, Recogniser
 from mmmlang.gestures.recordings import Recording, Recordings
 from mmmlang.gestures.stages.stage import Picture
@@ -102,7 +103,11 @@ def trace_of(model: Pipeline | Recogniser, photo: Example) -> Trace:
     results = [
         _traced(words.example, "recording" if isinstance(photo, Recording) else "image", value)
     ]
+    searcher = model.searcher if isinstance(model, Recogniser) else None
+    found = searcher.found(photo) if searcher and isinstance(photo, Photo) else None
     for step in front:
+        if found and step.name == "scenes":
+            value = found.view
         if (value := next(results_of(step, value), None)) is None:
             return Trace(
                 [*results, Traced(step.name, "nothing", None, None, f"no {words.gesture} found")]
@@ -112,6 +117,7 @@ def trace_of(model: Pipeline | Recogniser, photo: Example) -> Trace:
         return Trace(results)
     known = {front: Features(value[None].astype(np.float32), np.zeros(1, np.int64), 0.0)}
     scores = model.continued([photo], known)
+    scores = found.scores[None] if found else scores
     for at in range(len(front), len(steps) - 1):
         results.append(_traced(steps[at].name, steps[at].gives, known[steps[: at + 1]].values[0]))
     by_label = Record(zip(model.labels, scores[0].tolist(), strict=True))

@@ -51,7 +51,7 @@ def _view(frame: Frame, shape: tuple[int, ...], warp: Array) -> Picture:
     return Picture(np.moveaxis(layers[:3], 0, 2), layers[3], frame)
 
 
-def _has_shapes(rgb: Array) -> bool:
+def has_shapes(rgb: Array) -> bool:
     for layer in gray_of(rgb), 2 * (rgb[..., 0] - rgb[..., 1].astype(np.float32)):
         smooth = blurred(layer, sigma := layer.size**0.5 / 32)
         if (smooth - blurred(smooth, 2 * sigma)).std() > max(
@@ -68,7 +68,7 @@ def crop(
     """A square around the strong edges inside the mask, `reach` standard deviations wide."""
     mask = picture.mask
     weight = abs(gradient_of(gray_of(picture.rgb))) * mask * mask
-    if not weight.any() or not _has_shapes(picture.rgb):
+    if not weight.any() or not has_shapes(picture.rgb):
         return None
     weight = np.maximum(weight - weight.mean(), 0).ravel() + 1e-7
     points = np.indices(mask.shape).reshape(2, -1)

@@ -1,0 +1,1 @@
+"""What the stages `scenes` and `search` are made of."""
