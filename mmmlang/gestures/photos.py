@@ -18,9 +18,10 @@ from mmmlang.values.arguments import FilePath, check_for, items, wrong
 from mmmlang.values.fields import HasFields
 from mmmlang.values.table import Table
 
-_CHECKED_FOR_BGR = 8  # of the photos that got no label
+# Of the frames that get no label. A check takes as long as a frame, and rooms are often empty.
+_ALWAYS_CHECKED, _THEN_EVERY = 10, 20
 _BGR_HINT = (
-    "no hand was found, but there is one if red and blue are swapped; "
+    "no hand was found, but there may be one if red and blue are swapped; "
     "if the picture comes from OpenCV, give images(frame, bgr=True) in its place"
 )
 
@@ -139,15 +140,24 @@ def photos_of(data: Any) -> tuple[Photos, bool]:
     return Photos([_photo(data)]), True
 
 
-def warn_of_bgr(
-    photos: Sequence[Photo], scores: Array, score: Callable[[Sequence[Photo]], Array]
-) -> None:
+class BgrWatch:
     """Warns if an array that got no label would get one with red and blue swapped."""
-    for at in np.flatnonzero(scores.max(axis=1) == -np.inf)[:_CHECKED_FOR_BGR]:
-        if photos[at].path is None:
-            swapped = photos[at].pixels[..., ::-1]
-            is_likely = _share_of_skin(swapped) > 0.005 + _share_of_skin(photos[at].pixels)
-            if is_likely and score([Photo(np.ascontiguousarray(swapped))]).max() > -np.inf:
+
+    def __init__(self) -> None:
+        self._refused = 0
+
+    def check(
+        self, photos: Sequence[Photo], scores: Array, score: Callable[[Sequence[Photo]], Array]
+    ) -> None:
+        for at in np.flatnonzero(scores.max(axis=1) == -np.inf):
+            if photos[at].path is not None:
+                continue
+            self._refused += 1
+            if self._refused > _ALWAYS_CHECKED and self._refused % _THEN_EVERY:
+                continue
+            rgb = photos[at].unreduced()
+            is_likely = _share_of_skin(rgb[..., ::-1]) > 0.005 + _share_of_skin(rgb)
+            if is_likely and score([Photo(rgb[..., ::-1].copy())]).max() > -np.inf:
                 warnings.warn(_BGR_HINT, stacklevel=1)
                 return
 

@@ -20,7 +20,7 @@ from mmmlang.gestures.features import (
     odd_size,
     results_of,
 )
-from mmmlang.gestures.photos import Photos, warn_of_bgr
+from mmmlang.gestures.photos import BgrWatch, Photos
 from mmmlang.gestures.recordings import Recordings
 from mmmlang.gestures.searching import searcher_of
 from mmmlang.gestures.stages.learning import Lesson, in_batches, learners
@@ -198,6 +198,7 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         super().__init__(ir)
         self.label_alphabet: Alphabet = ir.labels
         self._skipped, self._seconds = skipped, seconds
+        self._bgr_watch = BgrWatch()
         self.searcher = searcher_of(steps_of(ir.pipeline), ir.learned, ir.shape)
 
     @property
@@ -233,7 +234,7 @@ class Recogniser(Labeller, Weighted[RecogniserIR]):
         photos, single = self.examples(data)
         scores = self._scores(photos)
         if isinstance(photos, Photos):
-            warn_of_bgr(photos, scores, self._scores)
+            self._bgr_watch.check(photos, scores, self._scores)
         return scores, single
 
     def _scores(self, photos: Sequence[Any]) -> Floats:

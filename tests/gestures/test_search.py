@@ -1,6 +1,7 @@
 """Finding the hand: anywhere in the frame, mirrored or tilted, or not at all."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy import ndimage
 
 import mmmlang as mmm
 from mmmlang.formats.archive import save_archive
+from mmmlang.gestures.photos import Photo, Photos
 from mmmlang.gestures.stages.finding import clutter
 from mmmlang.gestures.stages.finding.contest import Contest
 from mmmlang.gestures.stages.finding.regions import Regions
@@ -99,10 +101,15 @@ def test_a_trace_shows_the_view_that_was_chosen(model):
 
 
 def test_a_sweep_searches_too():
+    test = Photos(Photo(photo.pixels[:, ::-1], "thumb") for photo in TEST if photo.label == "thumb")
+    table = HANDS(copies=30).sweep(TRAIN, test, mirror=[True, False], seed=1)
+    assert table.accuracy[0] == 1 > table.accuracy[1]
 
-    table = HANDS(copies=30).sweep(TRAIN, TEST, reject=[0, None], seed=1)
-    alone = HANDS(copies=30, reject=0).fit(TRAIN, seed=1).predict(TEST)
-    assert table.undecided == [alone.count(None), 0] and alone.count(None)
+
+def test_a_model_saved_by_release_0_2_keeps_its_answers():
+    saved = mmm.load(Path(__file__).parents[1] / "fixtures/search-0.2.npz")
+    photos = mmm.synthetic_hands(2, classes=["five", "point"], seed=5)
+    assert saved.predict([*photos, face(0)]) == [*photos.labels, None]
 
 
 def test_mistakes(model, tmp_path):

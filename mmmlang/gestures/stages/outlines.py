@@ -99,7 +99,8 @@ def _weights(redness: Array, outside: float) -> Array:
     mask = np.minimum(
         np.maximum((redness - redness.mean() + 0.4 * spread + 0.02) / (spread + 0.02), 0), 1
     )
-    return outside + (1 - outside) * mask
+    weights: Array = outside + (1 - outside) * mask
+    return weights
 
 
 def _blurred(cells: Array, blur: Array) -> Array:

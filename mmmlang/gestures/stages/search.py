@@ -65,7 +65,7 @@ class Search(Learner):
     model: Untrained
     regions: Annotated[int, Between(1, 100)] = 8
     mirror: bool = True
-    tilt: Annotated[float, Between(0, 180)] = 45
+    tilt: Annotated[float, Between(0, 90)] = 45
     iterations: Annotated[int, Between(0, 10_000)] = 2
     soften: Share = 0.15
     reject: Annotated[float, Between(0, 1000)] | None = 1

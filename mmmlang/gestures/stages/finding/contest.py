@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats
+from mmmlang.runtime.execution.jit import compiled, lean
 
 _LEAST_LOG = -600  # a state this far behind the best keeps a chance above zero
 
@@ -47,11 +48,16 @@ class Contest(NamedTuple):
         """Views x classes: how much likelier each class makes a view than any background does."""
         views, scans, steps, numbers = features.shape
         vectors = features.transpose(1, 2, 0, 3).reshape(scans, steps * views, numbers)
-        apart = vectors @ self.whitening.reshape(scans, -1, numbers).mT
-        apart -= self.centres.reshape(scans, 1, -1)
-        apart = apart.reshape(scans, steps, views, *self.centres.shape[1:])
+        squares = np.empty((scans, steps * views, self.heights[0].size))
+        for scan, own in enumerate(vectors):
+            whitened = own @ self.whitening[scan].reshape(-1, numbers).T
+            centres = self.centres[scan].reshape(squares.shape[2], numbers)
+            compiled(_square_distances)(
+                whitened.reshape(-1, *centres.shape), centres, squares[scan]
+            )
         # From here on: steps x scans x models x views x states.
-        logs = -0.5 * np.vecdot(apart, apart).transpose(1, 0, 3, 2, 4) + self.heights[:, :, None]
+        logs = squares.reshape(scans, steps, views, *self.heights.shape[1:])
+        logs = -0.5 * logs.transpose(1, 0, 3, 2, 4) + self.heights[:, :, None]
         peaks = logs.max(axis=-1, keepdims=True)
         belief, totals = self.start[:, :, None], peaks.sum(axis=0)
         for chances in np.exp(np.maximum(logs - peaks, _LEAST_LOG)):
@@ -60,3 +66,14 @@ class Contest(NamedTuple):
             belief, totals = belief / total @ self.transitions, totals + np.log(total)
         scores = totals.sum(axis=(0, 3)).T
         return np.asarray(scores[:, :classes] - scores[:, classes:].max(axis=1, keepdims=True))
+
+
+@lean
+def _square_distances(points: Array, centres: Array, squares: Array) -> None:
+    for at in range(points.shape[0]):
+        for state in range(points.shape[1]):
+            total = np.float32(0)
+            for number in range(points.shape[2]):
+                apart = points[at, state, number] - centres[state, number]
+                total += apart * apart
+            squares[at, state] = total
