@@ -2,11 +2,12 @@
 
 from typing import Any, Literal
 
+from mmmlang.data.class_labels import Labels
 from mmmlang.data.folders import Folder
 from mmmlang.data.weights import Weights
 from mmmlang.models.model import Model, Untrained, Weighted
 from mmmlang.registry import verb
-from mmmlang.values.arguments import Amount, Count, End, Items, Positive, Seed, Smooth
+from mmmlang.values.arguments import Amount, Count, End, Positive, Seed, Smooth
 from mmmlang.verbs.reading import as_data
 
 
@@ -25,7 +26,7 @@ def fit(
     tolerance: Amount | None = None,
     restarts: Positive | None = None,
     states: Any = None,
-    labels: Items | None = None,
+    labels: Labels | None = None,
     method: Literal["exact", "viterbi"] | None = None,
     fixed: Any = None,
     final: Any = None,
