@@ -134,8 +134,8 @@ def cells_of_distinct(array: Any) -> Coded:
     """A dictionary array whose texts are known to have no repeats or gaps, as our readers' do."""
     import pyarrow
 
-    codes = numpy_of(pyarrow.chunked_array([array.indices.cast("int32")]), np.int32, GAP)
-    return _coded_by(array.dictionary, codes)
+    codes = numpy_of(pyarrow.chunked_array([array.indices]), str(array.indices.type), GAP)
+    return _coded_by(array.dictionary, codes.astype(np.int32, copy=False))
 
 
 def _coded_by(distinct: Any, codes: Ints) -> Coded:
