@@ -149,7 +149,7 @@ class BgrWatch:
     def check(
         self, photos: Sequence[Photo], scores: Array, score: Callable[[Sequence[Photo]], Array]
     ) -> None:
-        for at in np.flatnonzero(scores.max(axis=1) == -np.inf):
+        for at in np.flatnonzero(scores.max(axis=1) == -np.inf).tolist():
             if photos[at].path is not None:
                 continue
             self._refused += 1
