@@ -18,7 +18,7 @@ from mmmlang.values.arguments import FilePath, check_for, items, wrong
 from mmmlang.values.fields import HasFields
 from mmmlang.values.table import Table
 
-# Of the frames that get no label. A check takes as long as a frame, and rooms are often empty.
+# Of the bluish frames that get no label. Each check takes as long as the frame did.
 _ALWAYS_CHECKED, _THEN_EVERY = 10, 20
 _BGR_HINT = (
     "no hand was found, but there may be one if red and blue are swapped; "
@@ -144,7 +144,7 @@ class BgrWatch:
     """Warns if an array that got no label would get one with red and blue swapped."""
 
     def __init__(self) -> None:
-        self._refused = 0
+        self._suspects = 0
 
     def check(
         self, photos: Sequence[Photo], scores: Array, score: Callable[[Sequence[Photo]], Array]
@@ -152,12 +152,12 @@ class BgrWatch:
         for at in np.flatnonzero(scores.max(axis=1) == -np.inf).tolist():
             if photos[at].path is not None:
                 continue
-            self._refused += 1
-            if self._refused > _ALWAYS_CHECKED and self._refused % _THEN_EVERY:
-                continue
             rgb = photos[at].unreduced()
-            is_likely = _share_of_skin(rgb[..., ::-1]) > 0.005 + _share_of_skin(rgb)
-            if is_likely and score([Photo(rgb[..., ::-1].copy())]).max() > -np.inf:
+            if _share_of_skin(rgb[..., ::-1]) <= 0.005 + _share_of_skin(rgb):
+                continue
+            self._suspects += 1
+            is_due = self._suspects <= _ALWAYS_CHECKED or self._suspects % _THEN_EVERY == 0
+            if is_due and score([Photo(rgb[..., ::-1].copy())]).max() > -np.inf:
                 warnings.warn(_BGR_HINT, stacklevel=1)
                 return
 

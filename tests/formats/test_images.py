@@ -92,7 +92,7 @@ def test_folders(tmp_path):
     for folder, options, message in [
         ("nope", {}, "there is no folder"),
         ("empty", {}, "there are no photos"),
-        ("cover.png", {}, "cannot read the folder"),
+        ("cover.png", {}, "is not a JPEG"),
         ("", {"each": 2}, "b has 1 photo"),
         ("", {"classes": ["c"]}, "no class 'c'"),
     ]:

@@ -13,6 +13,7 @@ from scipy import ndimage
 import mmmlang as mmm
 from mmmlang.formats.archive import save_archive
 from mmmlang.gestures.photos import Photo, Photos
+from mmmlang.gestures.pipeline import Recogniser
 from mmmlang.gestures.stages.finding import clutter
 from mmmlang.gestures.stages.finding.contest import Contest
 from mmmlang.gestures.stages.finding.regions import Regions
@@ -89,7 +90,7 @@ def test_classes_that_differ_only_by_mirroring_or_tilt_stay_apart():
 def test_bgr_frames_get_none_and_a_hint(model):
     frames = [photo.pixels[..., ::-1] for photo in TEST]
     with pytest.warns(UserWarning, match="bgr=True"):
-        assert None in model.predict(frames)
+        assert None in Recogniser(model.ir).predict(frames)  # one that has seen no other frames
     assert model.predict(mmm.images(frames, bgr=True)) == model.predict(TEST)
 
 
