@@ -8,6 +8,7 @@ from mmmlang.ir import validation as check
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Node
 from mmmlang.ir.chain import check_final
+from mmmlang.ir.hidden.emissions import Emissions, SymbolEmissions
 from mmmlang.ir.models import ModelIR
 from mmmlang.ir.rules import Rules
 from mmmlang.ir.source import block, final_list, options_text, rule_groups, symbol_lines, word_of
@@ -80,6 +81,8 @@ class PartIR(Node):
     states: Alphabet | None = None
     emissions: Mixture = ()
     final: tuple[int, ...] = ()  # the symbols that an observed part never leaves, ascending
+    # What its own states emit, in place of tables of symbols. Its alphabet is then its states.
+    measures: Emissions | None = None
 
     @property
     def moves_over(self) -> Alphabet:
@@ -87,9 +90,15 @@ class PartIR(Node):
         return self.states or self.alphabet
 
 
-@stored("factorial")
+def unfit_for_a_part(measures: Emissions) -> str | None:
+    """What these emissions have that a part cannot, if anything."""
+    if any(series.terms for series in measures.series):
+        return "inputs or earlier steps"
+    return "vectors" if any(series.size for series in measures.series) else None
+
+
 @dataclass(frozen=True, eq=False)
-class FactorialIR(ModelIR):
+class PartsIR(ModelIR):
     parts: tuple[PartIR, ...]
     smooth: float = 0.0
     name: str | None = field(default=None, compare=False)
@@ -107,18 +116,18 @@ class FactorialIR(ModelIR):
             check.check_alphabet(part.moves_over)
             check_final(part.final, part.alphabet)
             check.require(not (self.hidden and part.final), "final symbols in a hidden part")
-            hidden = (part.states is not None, bool(part.emissions))
+            hidden = (part.states is not None, bool(part.emissions) or part.measures is not None)
             check.require(hidden == (self.hidden,) * 2, "both hidden and observed parts")
             _validate(part.transitions, sizes, len(part.moves_over), _LAGS)
-            if self.hidden:
+            if part.measures is not None:
+                _validate_measures(part, part.measures)
+            elif self.hidden:
                 _validate(part.emissions, sizes, len(part.alphabet), range(1))
         check.require(len({p.name.casefold() for p in self.parts}) == len(sizes), "one part twice")
+        has_measures = any(part.measures is not None for part in self.parts)
+        check.require(has_measures == isinstance(self, MeasuredIR), "parts of the wrong kind")
         check.require_amount(self.smooth)
         check.require_name(self.name or "learned")
-
-    @property
-    def kind(self) -> str:
-        return "factorial hidden" if self.hidden else "factorial"
 
     def declaration(self) -> list[str]:
         parts = self.parts
@@ -129,8 +138,41 @@ class FactorialIR(ModelIR):
         return block(f"factorial {self.name or 'learned'}{options}", *blocks)
 
 
+@stored("factorial")
+@dataclass(frozen=True, eq=False)
+class FactorialIR(PartsIR):
+    """Every part has symbols."""
+
+    @property
+    def kind(self) -> str:
+        return "factorial hidden" if self.hidden else "factorial"
+
+
+@stored("factorial measured")
+@dataclass(frozen=True, eq=False)
+class MeasuredIR(PartsIR):
+    """A hidden model in which some part emits numbers or channels."""
+
+    @property
+    def kind(self) -> str:
+        return "factorial measured"
+
+
+def parts_ir(parts: tuple[PartIR, ...], smooth: float, name: str | None) -> PartsIR:
+    has_measures = any(part.measures is not None for part in parts)
+    return (MeasuredIR if has_measures else FactorialIR)(parts, smooth, name)
+
+
+def _validate_measures(part: PartIR, measures: Emissions) -> None:
+    is_own = isinstance(measures, Emissions) and not isinstance(measures, SymbolEmissions)
+    check.require(is_own and not part.emissions and part.alphabet == part.states, "bad emissions")
+    measures.validate(len(part.moves_over))
+    check.require(not (fault := unfit_for_a_part(measures)), f"a part with {fault}")
+
+
 def _part(part: PartIR, parts: tuple[PartIR, ...]) -> Iterator[str]:
-    yield from symbol_lines(part.alphabet)
+    if (symbols := part.measures.symbols if part.measures else part.alphabet) is not None:
+        yield from symbol_lines(symbols)
     if part.states is not None and part.states.names == part.states.spellings:
         yield f"states [{' '.join(part.states.names)}]"
     elif part.states is not None:
@@ -142,6 +184,9 @@ def _part(part: PartIR, parts: tuple[PartIR, ...]) -> Iterator[str]:
     for table in part.emissions:
         source = parts[table.source]
         yield from _table(f"emit {source.name}", table, source.moves_over, part.alphabet)
+    if part.measures is not None:
+        for state, text in zip(part.moves_over.names, part.measures.texts(), strict=True):
+            yield f"{state} -> {text}"
 
 
 def _table(heading: str, table: TableIR, sources: Alphabet, targets: Alphabet) -> list[str]:

@@ -193,7 +193,7 @@ def _factorial(model: Factorial | Coupled, verb: str) -> Iterator[Diagram]:
     for variable, mixture in enumerate(model.mixtures):
         for index, table in enumerate(mixture, network.tables(variable).start):
             how = {0: "emits by {}", 1: "from {}"}.get(table.lag, f"from {{}} lag {table.lag}")
-            title = f"{parts[variable % len(parts)]} {how.format(parts[table.source])}"
+            title = f"{parts[model.owners[variable]]} {how.format(parts[table.source])}"
             tables.append(_table(title, network, variable, index, table.rules, names))
             if table.lag:
                 follows[table.source, variable] += network.share[index]

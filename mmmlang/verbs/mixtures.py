@@ -1,7 +1,7 @@
 """Mixed memory and factorial models."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from mmmlang import limits
 from mmmlang.errors import MmmError
@@ -13,6 +13,7 @@ from mmmlang.models.mixture.mixed import UntrainedMixed
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
 from mmmlang.values.arguments import End, Positive, items, refuse_others, whole
+from mmmlang.verbs.hmm_arguments import Emit
 from mmmlang.verbs.reading import as_data
 
 
@@ -25,6 +26,16 @@ def _lags(given: Any, name: str) -> list[int]:
 
 
 Lags = Annotated[list[int], _lags]
+
+
+def _emit_by_part(given: Any, name: str) -> Any:
+    as_in_hmm = get_args(Emit)[1]
+    if not isinstance(given, Mapping) or not given:
+        return as_in_hmm(given, name)
+    return {str(part): as_in_hmm(own, f"{name} of part {part!r}") for part, own in given.items()}
+
+
+EmitByPart = Annotated[str | Mapping[str, str | Mapping[str, str]], _emit_by_part]
 
 
 def _order(order: int | None, lags: list[int] | None, default: int) -> int | None:
@@ -50,27 +61,36 @@ def mixed(
 
 @verb
 def factorial(
-    order: Positive | None = None, *, states: Positive | None = None, lags: Lags | None = None
+    order: Positive | None = None,
+    *,
+    states: Positive | None = None,
+    lags: Lags | None = None,
+    emit: EmitByPart | None = None,
 ) -> Model:
     """A factorial model to fit, with a part for each column of the data.
 
     Each part looks at every part, at the lags 1 to `order` (by default 1) or those in `lags`. With
     `states`, each part has that many hidden states, which look at every part's one step back.
 
+    Hidden parts `emit` any family that `hmm` does: one for all, or a record by part, in which a
+    record gives that part channels. Left out, a column of measurements is "normal".
+
     >>> (factorial() |> fit({a: "xxyxyy", b: "xxxyxy"}, skip=1)).weights.b |> round(3)
     {a: 1, b: 0}
     """
     if states is None:
+        if emit is not None:
+            raise MmmError("emit= is for parts with hidden states", hint="add states=2")
         return UntrainedFactorial(_order(order, lags, 1), lags)
     refuse_others(
         {"order": None if order == 1 else order, "lags": lags}, (), "factorial(states=...)"
     )
-    return UntrainedCoupled(states)
+    return UntrainedCoupled(states, emit)
 
 
 @verb
 def couple(models: Mapping[str, Any]) -> Coupled:
-    """A factorial HMM that joins fitted HMMs, one for each part, ready for `fit` to link them.
+    """A factorial HMM that joins HMMs of any family, one for each part, for `fit` to link them.
 
     Each part's own tables get a weight of 0.9, and the other parts' share the rest.
 

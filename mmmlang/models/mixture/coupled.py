@@ -1,6 +1,6 @@
 """Factorial hidden Markov models as users hold them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,22 +9,28 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.data.symbols import by_value, no_data
 from mmmlang.data.weights import with_weights
-from mmmlang.ir.arrays import Floats, Ints
-from mmmlang.ir.mixture import FactorialIR
+from mmmlang.ir.arrays import Array, Floats, Ints
+from mmmlang.ir.mixture import PartIR, PartsIR
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.hmm.hidden import Hidden
 from mmmlang.models.kinds import holds
 from mmmlang.models.mixture.table_views import ByPart, PartResults, table_matrix
 from mmmlang.models.network_sampling import NetworkFeed, fresh_belief, sample_network
-from mmmlang.models.requests import FitOptions, SampleOptions
+from mmmlang.models.requests import FitOptions, SampleOptions, Training
 from mmmlang.models.training import added_count, train
 from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.em import Problem
+from mmmlang.runtime.emissions.emitter import Emitter
 from mmmlang.runtime.emissions.families import LIGHT_COUNT
 from mmmlang.runtime.execution.shards import Shard, Shards
 from mmmlang.runtime.mixture import hidden_em, joint, observed
 from mmmlang.runtime.mixture.chainwise import chainwise_paths
-from mmmlang.runtime.mixture.update import MixtureUpdate, Smoothing, listing_every_case
+from mmmlang.runtime.mixture.update import (
+    MixtureState,
+    MixtureUpdate,
+    Smoothing,
+    listing_every_case,
+)
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.runtime.transitions.dynamics import Dynamics
 from mmmlang.values.arguments import refuse_others, wrong
@@ -46,7 +52,7 @@ class CoupledOptions(FitOptions):
 
 
 @holds("factorial hidden")
-class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
+class Coupled(ByPart, Hidden[PartsIR]):  # type: ignore[misc]
     fit_options = CoupledOptions
     noun = "a factorial hidden Markov model"
 
@@ -69,11 +75,15 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
         return joint.JointSpace(self.network)
 
     @internal
-    def flattened(self) -> tuple[Dynamics, joint.JointEmitter]:
+    def flattened(self) -> tuple[Dynamics, list[Floats]]:
         return joint.flattened(self.network, self.joint_space)
 
-    def engine(self) -> tuple[Dynamics, joint.JointEmitter]:
-        return self.flattened
+    @internal
+    def emitter(self) -> Emitter:
+        return joint.JointEmitter(self.flattened[1])
+
+    def engine(self) -> tuple[Dynamics, Emitter]:
+        return self.flattened[0], self.emitter
 
     def title(self) -> str:
         most = max(len(part.moves_over) for part in self.ir.parts)
@@ -103,7 +113,7 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
         return self._shown([Record(by_value(part.moves_over, own)) for part, own in pairs])
 
     def observation_chances(self, predicted: Floats) -> dict[Any, Any]:
-        pairs = zip(self.ir.parts, self.flattened[1].emissions, strict=True)
+        pairs = zip(self.ir.parts, self.flattened[1], strict=True)
         return self._shown(
             [Record(by_value(part.alphabet, predicted @ own)) for part, own in pairs]
         )
@@ -145,7 +155,9 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
             shares = (sequences.cut(inference.posteriors(future)) for future in (False, True))
             found = [
                 joint.exact_influence(network, self.joint_space, self.flattened[0], *each)
-                for each in zip(sequences.cut(sequences.steps), *shares, strict=True)
+                for each in zip(
+                    sequences.cut(self._symbols_in(sequences.steps)), *shares, strict=True
+                )
             ]
         else:
             both = hidden_em.along(self._chainwise(sequences)[0], sequences)
@@ -156,6 +168,10 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
             series = np.hstack(by_variable).T
             results.append(PartResults(self._by_table(lambda _, table: series[table]), exact=exact))  # noqa: B023
         return results[0] if single else results
+
+    def _symbols_in(self, steps: Array) -> Ints:
+        """Steps x the parts that have tables of symbols."""
+        return steps
 
     def _first_paths(self, shard: Shard) -> Ints:
         return hidden_em.compact(self._chainwise(shard.data)[0])
@@ -171,19 +187,15 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
             return options.restarts or 1
         if is_fresh:
             return _STARTS if joint.joint_size(self.network) <= _FEW_JOINT_STATES else 1
-        emitted = np.hstack(self.flattened[1].emissions)
-        return _STARTS if len(np.unique(emitted, axis=0)) < len(emitted) else 1
+        return _STARTS if self._has_twins() else 1
 
-    def fitted_to_shards(
-        self, data: Shards, options: CoupledOptions, is_fresh: bool = False
-    ) -> "Coupled":
-        network, old = self.network, self.ir.smooth
-        data = data if options.weights is None else Shards(with_weights(data, options.weights))
-        if not (steps := data.observed(options.skip)):
-            raise no_data(options.skip)
+    def _has_twins(self) -> bool:
+        emitted = np.hstack(self.flattened[1])
+        return len(np.unique(emitted, axis=0)) < len(emitted)
+
+    def _updates(self, options: CoupledOptions) -> list[MixtureUpdate]:
+        network, old, updates = self.network, self.ir.smooth, []
         added = added_count(options, self.noun, old)
-        stored = added if old else 0.0
-        updates = []
         for variable, tables in enumerate(self.mixtures):
             size, sources = (
                 int(network.sizes[variable]),
@@ -199,13 +211,41 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
             is_light = options.smooth is None and not old
             smoothing = Smoothing(LIGHT_COUNT / size / len(tables) if is_light else added, old > 0)
             updates.append(MixtureUpdate(tables, network.sizes, size, smoothing))
-        exact, paths = self._is_exact(options.method), []
-        problem: Problem[hidden_em.HiddenEstimate]
-        if exact:
-            problem = hidden_em.ExactEm(updates, network, data)
-        else:
-            problem = along_paths = hidden_em.ViterbiEm(updates, network, stored, data)
-            paths = list(along_paths.data.map(self._first_paths))
+        return updates
+
+    def _first_mixtures(
+        self, updates: list[MixtureUpdate], options: CoupledOptions, is_fresh: bool
+    ) -> Iterator[list[MixtureState]]:
+        """The model's own weights, and then those of each further start."""
+        yield (first := [update.start(self.ir.smooth) for update in updates])
+        rng = generator(options.seed)
+        for attempt in range(self._starts(options, is_fresh) - 1):
+            # Every other start keeps the emissions, and looks only for other couplings.
+            moved = len(self.parts) if is_fresh and attempt % 2 == 0 else len(updates)
+            others = [
+                hidden_em.shaken(*each, rng) for each in zip(updates[:moved], first, strict=False)
+            ]
+            yield others + first[moved:]
+
+    def _kept_smooth(self, options: CoupledOptions) -> float:
+        return added_count(options, self.noun, self.ir.smooth) if self.ir.smooth else 0.0
+
+    def _learned_parts(
+        self, updates: Sequence[MixtureUpdate], states: Sequence[MixtureState]
+    ) -> list[PartIR]:
+        learned, parts = list(map(MixtureUpdate.tables, updates, states)), self.ir.parts
+        emitted = iter(learned[len(parts) :])
+        return [
+            replace(part, transitions=moves, emissions=next(emitted) if part.emissions else ())
+            for part, moves in zip(parts, learned, strict=False)
+        ]
+
+    def fitted_to_shards(
+        self, data: Shards, options: CoupledOptions, is_fresh: bool = False
+    ) -> "Coupled":
+        data = data if options.weights is None else Shards(with_weights(data, options.weights))
+        if not (steps := data.observed(options.skip)):
+            raise no_data(options.skip)
         options = replace(
             options,
             iterations=ITERATIONS if options.iterations is None else options.iterations,
@@ -213,24 +253,26 @@ class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
             if options.tolerance is None
             else options.tolerance,
         )
-        first = [update.start(old) for update in updates]
-        starts, rng = [hidden_em.HiddenEstimate(first, paths)], generator(options.seed)
-        for attempt in range(self._starts(options, is_fresh) - 1 if exact else 0):
-            # Every other start keeps the emissions, and looks only for other couplings.
-            moved = len(self.parts) if is_fresh and attempt % 2 == 0 else len(updates)
-            others = [
-                hidden_em.shaken(*each, rng) for each in zip(updates[:moved], first, strict=False)
-            ]
-            starts.append(hidden_em.HiddenEstimate(others + first[moved:]))
+        parts, training = self._trained(data, options, is_fresh, steps)
+        ir = replace(self.ir, parts=tuple(parts), smooth=self._kept_smooth(options))
+        return type(self)(ir, training)
+
+    def _trained(
+        self, data: Shards, options: CoupledOptions, is_fresh: bool, steps: int
+    ) -> tuple[list[PartIR], Training]:
+        updates, exact = self._updates(options), self._is_exact(options.method)
+        firsts = self._first_mixtures(updates, options, is_fresh)
+        problem: Problem[hidden_em.HiddenEstimate]
+        if exact:
+            problem = hidden_em.ExactEm(updates, self.network, data)
+            starts = list(map(hidden_em.HiddenEstimate, firsts))
+        else:
+            smooth = self._kept_smooth(options)
+            problem = along_paths = hidden_em.ViterbiEm(updates, self.network, smooth, data)
+            paths = list(along_paths.data.map(self._first_paths))
+            starts = [hidden_em.HiddenEstimate(next(firsts), paths)]
         best, training = train(problem, starts, options, steps, exact)
-        learned = [
-            update.tables(state) for update, state in zip(updates, best.mixtures, strict=True)
-        ]
-        pieces = zip(self.ir.parts, learned, learned[len(self.parts) :], strict=False)
-        parts = tuple(
-            replace(part, transitions=moves, emissions=emits) for part, moves, emits in pieces
-        )
-        return Coupled(replace(self.ir, parts=parts, smooth=stored), training)
+        return self._learned_parts(updates, best.mixtures), training
 
     def belief(self, after: Any) -> Belief:
         shares = self.filtered(after)

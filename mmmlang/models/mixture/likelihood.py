@@ -114,7 +114,7 @@ class TablesLikelihood(Likelihood):
     @cached_property
     def _moving(self) -> int:
         """How many of the variables have a past: all but a hidden model's emissions."""
-        return len(self._variables) // (2 if self._model.is_hidden else 1)
+        return sum(tables[0].lag > 0 for tables in self._model.mixtures)
 
     def _flows(self, values: Floats) -> Floats:
         """Each variable's shares follow from its sources' by this matrix, whatever the lags."""

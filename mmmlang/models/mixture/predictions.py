@@ -51,12 +51,11 @@ def _observed(model: Observed[Any], data: Any, rng: np.random.Generator) -> Pred
 @own_predictions.register
 def _hidden(model: Coupled, data: Any, rng: np.random.Generator) -> Predictions:
     sequences, is_single = model.encoder.encode(data)
-    dynamics, emitter = model.engine()
-    ahead = Inference(dynamics, emitter, sequences).forecasts()
+    ahead = Inference(*model.engine(), sequences).forecasts()
     channels = {
         part.name: emitted_ranks(part.alphabet, ahead, matrix, seen)
         for part, matrix, seen in zip(
-            model.ir.parts, emitter.emissions, sequences.steps.T, strict=True
+            model.ir.parts, model.flattened[1], sequences.steps.T, strict=True
         )
     }
     return Predictions(channels, sequences.offsets, is_single, True)

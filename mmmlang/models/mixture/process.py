@@ -119,7 +119,7 @@ class OfCoupled(_OfParts, OfHidden):
         return super().process(verb)
 
     def emissions(self) -> list[Floats]:
-        return list(self.model.flattened[1].emissions)
+        return self.model.flattened[1]
 
     def likelihoods(self, part: int, allowed: Allowed) -> Floats:
         return log_of(self.emissions()[part].T[list(allowed or ())])

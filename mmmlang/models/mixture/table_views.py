@@ -7,7 +7,7 @@ import numpy as np
 
 from mmmlang.data.encoders import Encoder, PartsEncoder
 from mmmlang.ir.arrays import Floats
-from mmmlang.ir.mixture import FactorialIR, Mixture
+from mmmlang.ir.mixture import Mixture, PartsIR
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.mixture.network import Network, distributions, network_of, table_rows
 from mmmlang.values.fields import HasFields, internal
@@ -45,7 +45,7 @@ class PartResults(Record, HasFields):
 
 
 class ByPart:
-    ir: FactorialIR
+    ir: PartsIR
     has_parts = True
 
     @property
@@ -80,6 +80,12 @@ class ByPart:
         return [part.transitions for part in parts] + [p.emissions for p in parts if p.emissions]
 
     @internal
+    def owners(self) -> list[int]:
+        """The part that each variable of the network belongs to."""
+        parts = self.ir.parts
+        return [*range(len(parts)), *(at for at, part in enumerate(parts) if part.emissions)]
+
+    @internal
     def network(self) -> Network:
         parts = self.ir.parts
         sizes = [len(p.moves_over) for p in parts] + [len(p.alphabet) for p in parts if p.emissions]
@@ -90,11 +96,11 @@ class ByPart:
         names = self.parts
         shown = [Record() for _ in names]
         for variable, tables in enumerate(self.mixtures):
-            if variable // len(names) in layers:
+            if (variable >= len(names)) in layers:
                 for table, name in enumerate(
                     table_names(tables, names), self.network.tables(variable).start
                 ):
-                    shown[variable % len(names)][name] = value(variable, table)
+                    shown[self.owners[variable]][name] = value(variable, table)
         return self._shown(shown)
 
     def _by_step(self, by_part: list[list[Any]]) -> list[Any]:

@@ -38,6 +38,11 @@ def shaken(update: MixtureUpdate, state: MixtureState, rng: np.random.Generator)
     return update.step(state, Expected(0.0, mass, (state.shares > 0) * 1.0))
 
 
+def case_chances(state: MixtureState, cells: Ints, size: int) -> Floats:
+    """One variable's distribution after each row of `JointSpace.seen`."""
+    return np.asarray((state.chances[cells] @ state.shares).reshape(-1, size))
+
+
 class ExactEm(Problem[HiddenEstimate]):
     def __init__(self, updates: Sequence[MixtureUpdate], network: Network, data: Shards) -> None:
         self._updates, self._sizes = updates, network.sizes
@@ -46,10 +51,7 @@ class ExactEm(Problem[HiddenEstimate]):
         self._data = data.for_work(3 * seconds_per_step(len(space.states), space.targets.size))
 
     def _by_shard(self, work: Callable[..., Result], estimate: HiddenEstimate) -> Iterator[Result]:
-        rows = [
-            (state.chances[cells] @ state.shares).reshape(-1, size)
-            for state, cells, size in zip(estimate.mixtures, self._cells, self._sizes, strict=True)
-        ]
+        rows = list(map(case_chances, estimate.mixtures, self._cells, self._sizes))
         parts = self._space.parts
         engine = self._space.dynamics(rows[:parts]), JointEmitter(rows[parts:])
         return self._data.map(partial(work, *engine, False))

@@ -1,6 +1,7 @@
 """A factorial HMM as a plain one on the product of its parts' states, and exact EM on that.
 
-Its network has the parts' states as variables 0 to n - 1, and their symbols as n to 2n - 1.
+Its network has the parts' states as variables 0 to n - 1, and then the symbols of those that
+have tables of them.
 """
 
 import math
@@ -18,10 +19,12 @@ from mmmlang.runtime.hidden.inference import Counts
 from mmmlang.runtime.mixture.network import Network, distributions, table_rows
 from mmmlang.runtime.transitions.dynamics import Dynamics
 
+_AT_ANY_SIZE = 'decode(method="chainwise") and fit(method="viterbi") work at any size'
+
 
 def _depths(network: Network) -> list[int]:
     """How many of each part's latest states a joint state has to hold."""
-    depths = np.ones(len(network.sizes) // 2, np.int64)
+    depths = np.ones(np.count_nonzero(network.lag[network.table_starts[:-1]]), np.int64)
     np.maximum.at(depths, network.source, network.lag)
     return depths.tolist()
 
@@ -31,8 +34,7 @@ def joint_size(network: Network) -> int:
     return math.prod(size * (size + 1) ** min(depth - 1, 64) for size, depth in pairs)
 
 
-def require_exact(joint_states: int) -> None:
-    hint = 'decode(method="chainwise") and fit(method="viterbi") work at any size'
+def require_exact(joint_states: int, hint: str = _AT_ANY_SIZE) -> None:
     limits.JOINT_STATES.check(joint_states, hint)
 
 
@@ -83,16 +85,18 @@ class JointSpace:
 
     def case_counts(self, counts: Counts) -> list[Floats]:
         """For each variable, the expected count of each of its `cases`."""
-        sizes = self._network.sizes.tolist()
-        flows = np.concatenate([counts.start[: self.choices], counts.flows])
+        return self.move_counts(counts.start, counts.flows) + self.symbol_counts(counts.emitted)
+
+    def move_counts(self, start: Floats, flows: Floats) -> list[Floats]:
+        flows = np.concatenate([start[: self.choices], flows])
         flows = flows.reshape(len(self.states) + 1, self.choices)
-        moved = [
+        return [
             (flows @ self.indicator(part)[: self.choices]).ravel() for part in range(self.parts)
         ]
-        emitted = np.split(
-            counts.emitted[:, : len(self.states)], np.cumsum(sizes[self.parts : -1], dtype=int)
-        )
-        return [*moved, *(each.T.ravel() for each in emitted)]
+
+    def symbol_counts(self, emitted: Floats) -> list[Floats]:
+        ends = np.cumsum(self._network.sizes[self.parts :])
+        return [each.T.ravel() for each in np.split(emitted[:, : len(self.states)], ends)[:-1]]
 
     def histories(self) -> Ints:
         """Each joint state as the history of the network that it stands for."""
@@ -136,12 +140,13 @@ class JointEmitter(ByStep):
         return np.vstack([steps, np.full(steps.shape[1], NOTHING)])
 
 
-def flattened(network: Network, space: JointSpace) -> tuple[Dynamics, JointEmitter]:
+def flattened(network: Network, space: JointSpace) -> tuple[Dynamics, list[Floats]]:
+    """The moves, and for each part that has tables of symbols, joint states x symbols."""
     rows = [
         distributions(network, variable, space.seen(variable))
         for variable in range(len(network.sizes))
     ]
-    return space.dynamics(rows[: space.parts]), JointEmitter(rows[space.parts :])
+    return space.dynamics(rows[: space.parts]), rows[space.parts :]
 
 
 def exact_influence(

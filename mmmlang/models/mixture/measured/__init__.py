@@ -1,0 +1,1 @@
+"""Factorial hidden models in which some part emits numbers or channels."""
