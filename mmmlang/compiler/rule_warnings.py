@@ -101,16 +101,18 @@ def _factorial(model: FactorialIR, written: tree.Declaration) -> Warnings:
     sizes = [len(each) for each in moves] + [len(p.alphabet) for p in parts if p.emissions]
     final = [] if model.hidden else [part.final for part in parts]
     given, uses = mixture_use(mixtures, sizes, model.smooth, final=final)
+    emitting = iter(range(len(parts), len(mixtures)))
     for own, (block, part) in enumerate(zip(_items(written, tree.Part), parts, strict=True)):
-        seen = own + len(parts) * model.hidden
-        yield from _unreached(_items(block, tree.Symbol), written, part.alphabet, given[seen])
+        seen = next(emitting) if part.emissions else own
+        if part.measures is None:
+            yield from _unreached(_items(block, tree.Symbol), written, part.alphabet, given[seen])
         for states in _items(block, tree.States):
             yield from _unreached(
                 _items(states, tree.Symbol), written, moves[own], given[own], "state"
             )
         tables = _items(block, tree.Table)
         yield from _tables([t for t in tables if t.lag], part.transitions, moves, uses[own])
-        if model.hidden:
+        if part.emissions:
             yield from _tables([t for t in tables if not t.lag], part.emissions, moves, uses[seen])
 
 

@@ -97,8 +97,9 @@ def unfit_for_a_part(measures: Emissions) -> str | None:
     return "vectors" if any(series.size for series in measures.series) else None
 
 
+@stored("factorial")
 @dataclass(frozen=True, eq=False)
-class PartsIR(ModelIR):
+class FactorialIR(ModelIR):
     parts: tuple[PartIR, ...]
     smooth: float = 0.0
     name: str | None = field(default=None, compare=False)
@@ -124,10 +125,14 @@ class PartsIR(ModelIR):
             elif self.hidden:
                 _validate(part.emissions, sizes, len(part.alphabet), range(1))
         check.require(len({p.name.casefold() for p in self.parts}) == len(sizes), "one part twice")
-        has_measures = any(part.measures is not None for part in self.parts)
-        check.require(has_measures == isinstance(self, MeasuredIR), "parts of the wrong kind")
         check.require_amount(self.smooth)
         check.require_name(self.name or "learned")
+
+    @property
+    def kind(self) -> str:
+        if any(part.measures is not None for part in self.parts):
+            return "factorial measured"
+        return "factorial hidden" if self.hidden else "factorial"
 
     def declaration(self) -> list[str]:
         parts = self.parts
@@ -136,31 +141,6 @@ class PartsIR(ModelIR):
         options = options_text(parts[0].alphabet, False, self.smooth, None, record)
         blocks = (block(f"part {part.name}", _part(part, parts)) for part in parts)
         return block(f"factorial {self.name or 'learned'}{options}", *blocks)
-
-
-@stored("factorial")
-@dataclass(frozen=True, eq=False)
-class FactorialIR(PartsIR):
-    """Every part has symbols."""
-
-    @property
-    def kind(self) -> str:
-        return "factorial hidden" if self.hidden else "factorial"
-
-
-@stored("factorial measured")
-@dataclass(frozen=True, eq=False)
-class MeasuredIR(PartsIR):
-    """A hidden model in which some part emits numbers or channels."""
-
-    @property
-    def kind(self) -> str:
-        return "factorial measured"
-
-
-def parts_ir(parts: tuple[PartIR, ...], smooth: float, name: str | None) -> PartsIR:
-    has_measures = any(part.measures is not None for part in parts)
-    return (MeasuredIR if has_measures else FactorialIR)(parts, smooth, name)
 
 
 def _validate_measures(part: PartIR, measures: Emissions) -> None:

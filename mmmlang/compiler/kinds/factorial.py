@@ -8,11 +8,11 @@ from mmmlang.compiler.tables import allow_tables, compile_mixture
 from mmmlang.errors import MmmError, one_of
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.hidden.emissions import Emissions
-from mmmlang.ir.mixture import PartIR, PartsIR, parts_ir, unfit_for_a_part
+from mmmlang.ir.mixture import FactorialIR, PartIR, unfit_for_a_part
 from mmmlang.syntax import tree
 
 
-def compile_body(body: Body) -> PartsIR:
+def compile_body(body: Body) -> FactorialIR:
     body.allow(tree.Part)
     smooth = added_count(body.options(("smooth",), lists=("final",)).get("smooth"))
     written = body.items(tree.Part)
@@ -54,7 +54,7 @@ def compile_body(body: Body) -> PartsIR:
         )
         for name, part in bodies.items()
     )
-    return parts_ir(tuple(parts), smooth, body.name)
+    return FactorialIR(tuple(parts), smooth, body.name)
 
 
 def _measures(part: Body, name: str, states: Names) -> Emissions:

@@ -10,7 +10,7 @@ from mmmlang import limits
 from mmmlang.data.symbols import by_value, no_data
 from mmmlang.data.weights import with_weights
 from mmmlang.ir.arrays import Array, Floats, Ints
-from mmmlang.ir.mixture import PartIR, PartsIR
+from mmmlang.ir.mixture import FactorialIR, PartIR
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.hmm.hidden import Hidden
 from mmmlang.models.kinds import holds
@@ -52,7 +52,7 @@ class CoupledOptions(FitOptions):
 
 
 @holds("factorial hidden")
-class Coupled(ByPart, Hidden[PartsIR]):  # type: ignore[misc]
+class Coupled(ByPart, Hidden[FactorialIR]):  # type: ignore[misc]
     fit_options = CoupledOptions
     noun = "a factorial hidden Markov model"
 

@@ -13,7 +13,7 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats
 from mmmlang.ir.hidden.emissions import Emissions
-from mmmlang.ir.mixture import Mixture, PartIR, TableIR, parts_ir, unfit_for_a_part
+from mmmlang.ir.mixture import FactorialIR, Mixture, PartIR, TableIR, unfit_for_a_part
 from mmmlang.ir.rules import NOTHING, rules_from_rows
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm
@@ -98,7 +98,7 @@ def coupled_from(
 
     parts = tuple(part_of(*each) for each in enumerate(models.values()))
     is_symbolic = all(part.measures is None for part in parts)
-    return (Coupled if is_symbolic else Measured)(parts_ir(parts, smooth, "learned"))
+    return (Coupled if is_symbolic else Measured)(FactorialIR(parts, smooth, "learned"))
 
 
 class UntrainedCoupled(Untrained):

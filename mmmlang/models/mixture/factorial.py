@@ -17,7 +17,6 @@ from mmmlang.models.training import added_count
 
 @holds("factorial")
 class Factorial(ByPart, Observed[FactorialIR]):
-    ir: FactorialIR
     noun = "a factorial model"
 
     def __init__(self, ir: FactorialIR, training: Training | None = None) -> None:

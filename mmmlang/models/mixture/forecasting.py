@@ -8,6 +8,8 @@ from mmmlang import limits
 from mmmlang.ir.arrays import Floats, owners_of
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.mixture.coupled import Coupled
+from mmmlang.models.mixture.measured.as_hmm import OnJointStates
+from mmmlang.models.mixture.measured.model import Measured
 from mmmlang.models.mixture.observed import Observed
 from mmmlang.models.reports.forecasting import (
     Ahead,
@@ -62,3 +64,8 @@ def _hidden(model: Coupled, history: Any, steps: int, ahead: Ahead) -> Forecast:
     emitted = _margins(model.network, model.belief(history), steps)[len(parts) :]
     channels = [Chances(p.name, p.alphabet, own) for p, own in zip(parts, emitted, strict=True)]
     return Forecast(channels, ahead.level)
+
+
+@own_forecast.register
+def _measured(model: Measured, history: Any, steps: int, ahead: Ahead) -> Forecast:
+    return own_forecast(OnJointStates(model), history, steps, ahead)

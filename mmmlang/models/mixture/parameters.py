@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from mmmlang.models.mixture.coupled import Coupled
+from mmmlang.models.mixture.measured.as_hmm import part_alone
 from mmmlang.models.mixture.observed import Observed
-from mmmlang.models.parameters import count_parameters
+from mmmlang.models.parameters import count_parameters, parameters_of
 from mmmlang.runtime import parameters as counts
 
 
@@ -47,7 +48,12 @@ def _start_parameters(model: Coupled, only_nonzero: bool) -> int:
 
 @count_parameters.register
 def _count_hidden(model: Coupled, only_nonzero: bool) -> int:
-    return _start_parameters(model, only_nonzero) + _table_parameters(model, only_nonzero)
+    count = _start_parameters(model, only_nonzero) + _table_parameters(model, only_nonzero)
+    for part in model.ir.parts:
+        if part.measures is not None:
+            alone, size = part_alone(part, part.measures, model.ir.name), len(part.moves_over)
+            count += parameters_of(alone, only_nonzero) - (size + 1) * (size - 1)  # less its moves
+    return count
 
 
 count_parameters.register(Observed, _table_parameters)

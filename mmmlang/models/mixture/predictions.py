@@ -8,6 +8,8 @@ import numpy as np
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.mixture.coupled import Coupled
+from mmmlang.models.mixture.measured.as_hmm import OnJointStates
+from mmmlang.models.mixture.measured.model import Measured
 from mmmlang.models.mixture.observed import Observed
 from mmmlang.models.reports.residuals import (
     Predictions,
@@ -59,3 +61,8 @@ def _hidden(model: Coupled, data: Any, rng: np.random.Generator) -> Predictions:
         )
     }
     return Predictions(channels, sequences.offsets, is_single, True)
+
+
+@own_predictions.register
+def _measured(model: Measured, data: Any, rng: np.random.Generator) -> Predictions:
+    return own_predictions(OnJointStates(model), data, rng)

@@ -6,16 +6,18 @@ import numpy as np
 
 from mmmlang import limits
 from mmmlang.data.pins import Pins
+from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Floats, Ints, log_of
 from mmmlang.models.chain.single_line import SingleLine
 from mmmlang.models.hmm.process import OfHidden, emitted_by
 from mmmlang.models.mixture.coupled import Coupled
 from mmmlang.models.mixture.factorial import Factorial
+from mmmlang.models.mixture.measured.model import Measured
 from mmmlang.models.mixture.mixed import Mixed
 from mmmlang.models.mixture.table_views import PartResults
 from mmmlang.models.network_sampling import sample_network
 from mmmlang.models.processes import ModelProcess, Openings, Request, Variable, process_after
-from mmmlang.runtime.chains.contexts import Belief
+from mmmlang.runtime.chains.contexts import Belief, Successors
 from mmmlang.runtime.mixture.network import Network
 from mmmlang.runtime.process.kinds import NetworkProcess
 from mmmlang.runtime.process.particles import ParticleFilter
@@ -152,3 +154,22 @@ class OfCoupled(_OfParts, OfHidden):
             for side in (0, 1)
         )
         return (values, paths) if request.options.states else values
+
+
+@process_after.register(Measured)
+class OfMeasured(OfCoupled):
+    def __init__(self, model: Measured, after: Any) -> None:
+        super().__init__(model, after)
+        self.alphabets = list(model.encoder.alphabets.values())
+
+    def variables(self) -> list[Variable]:
+        """Only some of the parts have symbols."""
+        pairs = zip(super().variables(), self.model.owners, strict=True)
+        return [variable._replace(part=part) for variable, part in pairs]
+
+    def pins(self, pin: Any, n: int) -> Pins:
+        hint = "after= gives a sample its opening"
+        raise MmmError(f"pin= does not apply to {self.model.noun}", hint=hint)
+
+    def successors(self, verb: str, depth: int) -> Successors:
+        raise MmmError(f"constraints do not apply to {self.model.noun}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmmlang.data.encoders import Encoder, PartsEncoder
 from mmmlang.ir.arrays import Floats
-from mmmlang.ir.mixture import Mixture, PartsIR
+from mmmlang.ir.mixture import FactorialIR, Mixture
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.mixture.network import Network, distributions, network_of, table_rows
 from mmmlang.values.fields import HasFields, internal
@@ -45,7 +45,7 @@ class PartResults(Record, HasFields):
 
 
 class ByPart:
-    ir: PartsIR
+    ir: FactorialIR
     has_parts = True
 
     @property

@@ -69,9 +69,10 @@ class Measured(Coupled):
     noun = "a factorial hidden model with numbers or channels"
 
     @property
-    def symbols(self) -> Record:
-        """Of the parts that emit symbols."""
-        return Record((name, list(own.values)) for name, own in self.encoder.alphabets.items())
+    def symbols(self) -> Any:
+        """Of the parts that emit symbols, or none if no part does."""
+        alphabets = self.encoder.alphabets.items()
+        return Record((name, list(own.values)) for name, own in alphabets) or None
 
     @property
     def emissions(self) -> Record:
@@ -166,9 +167,9 @@ class Measured(Coupled):
         return one_step(step)
 
     def _has_twins(self) -> bool:
-        """Only tables count. Twins that have a family are parted by `_families`."""
-        rows = [own for own in self.flattened[1]]
-        return any(self._twins()) or any(len(np.unique(own, axis=0)) == 1 for own in rows)
+        """Whether two joint states emit the same."""
+        emitted = np.hstack([*self.flattened[1], *self.wiring.marks])
+        return any(self._twins()) or len(np.unique(emitted, axis=0)) < len(emitted)
 
     def _twins(self) -> list[bool]:
         """By part that has a family: whether two of its states emit the same."""
