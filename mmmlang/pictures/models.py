@@ -18,6 +18,7 @@ from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.interfaces import SequenceModel
 from mmmlang.models.mixture.coupled import Coupled
 from mmmlang.models.mixture.factorial import Factorial
+from mmmlang.models.mixture.measured.model import Measured
 from mmmlang.models.mixture.mixed import Mixed
 from mmmlang.models.mixture.table_views import ByPart
 from mmmlang.models.model import Model
@@ -37,10 +38,16 @@ def model_panels(model: Model, kind: str | None) -> Iterator[Panel]:
         grid = isinstance(model, ByPart) and position > 0
         yield _panel(diagram, kind or ("diagram" if is_small(diagram) and not grid else "heatmap"))
     if isinstance(model, Hmm):
-        emissions = model.ir.emissions
-        for name, part in (emissions.channels or {"": emissions}).items():
-            if part.symbols is None:
-                yield _emitted_numbers(part, labels(model.ir.states), name)
+        yield from _densities(model.ir.emissions, model.ir.states)
+    for part in model.ir.parts if isinstance(model, ByPart) else ():
+        if part.measures is not None:
+            yield from _densities(part.measures, part.moves_over, part.name)
+
+
+def _densities(emissions: Emissions, states: Alphabet, part: str = "") -> Iterator[Panel]:
+    for name, own in (emissions.channels or {"": emissions}).items():
+        if own.symbols is None:
+            yield _emitted_numbers(own, labels(states), f"{part} {name}".strip())
 
 
 def _panel(diagram: Diagram, kind: str) -> Panel:
@@ -137,8 +144,8 @@ def _over_mixed(model: Mixed, data: Any, kind: str | None) -> Iterator[Panel]:
 @data_panels.register(Factorial)
 def _influences(model: Factorial | Coupled, data: Any, kind: str | None) -> Iterator[Panel]:
     steps, found = _to_draw(model, data).steps, model.table_influence(data, None)
-    for part, own in zip(model.ir.parts, steps.T, strict=True):
-        yield _observed(own, part.alphabet, part.name)
+    for at, part in enumerate(model.ir.parts):
+        yield from _of_part(model, at, steps)
         yield from value_panels(found[part.name], "", "influence", model.parts)
 
 
@@ -149,10 +156,20 @@ def _over_coupled(model: Coupled, data: Any, kind: str | None) -> Iterator[Panel
         return
     steps, paths = _to_draw(model, data).steps, model.best_path(data, None, None)
     shares = model.state_chances(data, True, None) if model.exact else {}
-    for part, own in zip(model.ir.parts, steps.T, strict=True):
-        yield _observed(own, part.alphabet, part.name)
+    for at, part in enumerate(model.ir.parts):
+        yield from _of_part(model, at, steps)
         path = part.moves_over.find_all(paths[part.name].tolist())[0]
         yield from _states(path, shares.get(part.name), part.moves_over)
+
+
+def _of_part(model: Factorial | Coupled, at: int, steps: Array) -> Iterator[Panel]:
+    part = model.ir.parts[at]
+    if not isinstance(model, Measured):
+        yield _observed(steps[:, at], part.alphabet, part.name)
+        return
+    layout = model.encoder.layouts[part.name]
+    names = tuple(f"{part.name} {name}".strip() for name in layout.names or [""])
+    yield from _emitted(Layout(layout.series, names, True), steps[:, model.encoder.places[at]])
 
 
 def _emitted(layout: Layout, steps: Array) -> Iterator[Panel]:

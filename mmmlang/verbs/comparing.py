@@ -10,6 +10,7 @@ from mmmlang.ir.hidden.layout import Layout
 from mmmlang.models.comparison import Candidate, Comparison, criteria
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm
+from mmmlang.models.mixture.coupling import UntrainedCoupled
 from mmmlang.models.model import Model, Weighted
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Count, Items, Seed, whole, wrong
@@ -119,7 +120,8 @@ def _held_out(
     from mmmlang.models.reports.folds import folds_of, refitting_of
 
     (learner, options), total = refitting_of(fitted, given), 0.0
-    if isinstance(learner, UntrainedHmm):  # a fold may lack the only zero, or some value
+    # A fold may lack the only zero, or some value.
+    if isinstance(learner, UntrainedHmm | UntrainedCoupled):
         learner = learner.suited_to(data, options.get("symbols"))
     for learned, scored, own_weights in folds_of(fitted, data, folds, skip, seed, weights):
         try:

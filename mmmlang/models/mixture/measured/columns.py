@@ -67,9 +67,13 @@ def titles_in(sheet: Sheet, channels: Mapping[str, tuple[str, ...]]) -> list[tup
             what = f"column {' or '.join(map(repr, wanted))}, for {what}"
         raise MmmError(f"{sheet.name} has no {what}", hint=one_of(wanted[-1], sheet.names))
 
-    return [
+    found = [
         tuple(title(part, c) for c in own) or (title(part, None),) for part, own in channels.items()
     ]
+    for name, count in Counter(name for own in found for name in own).items():
+        if count > 1:
+            raise MmmError(f"two parts would read the column {name!r}", hint="rename one of them")
+    return found
 
 
 def _key(name: str) -> str:
@@ -116,7 +120,9 @@ class PartColumns(Encoder):
     def labels(self) -> list[str]:
         """What each column of a row is called."""
         pairs = self.layouts.items()
-        return [f"{part} {name}".strip() for part, own in pairs for name in own.names or [""]]
+        return [
+            f"{part}_{name}" if name else part for part, own in pairs for name in own.names or [""]
+        ]
 
     def encode(self, data: Any, name: str = "data") -> Encoded:
         data, layouts = flat(data), self.layouts
