@@ -21,6 +21,7 @@ from mmmlang.models.reports.forecasting import (
 from mmmlang.runtime.chains.contexts import Belief
 from mmmlang.runtime.mixture.network import Network, table_rows
 from mmmlang.values.arguments import refuse_others
+from mmmlang.values.table import Table
 
 
 def _margins(network: Network, belief: Belief, steps: int) -> list[Floats]:
@@ -67,5 +68,5 @@ def _hidden(model: Coupled, history: Any, steps: int, ahead: Ahead) -> Forecast:
 
 
 @own_forecast.register
-def _measured(model: Measured, history: Any, steps: int, ahead: Ahead) -> Forecast:
+def _measured(model: Measured, history: Any, steps: int, ahead: Ahead) -> Table:
     return own_forecast(OnJointStates(model), history, steps, ahead)

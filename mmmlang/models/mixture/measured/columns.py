@@ -34,7 +34,7 @@ def flat(data: Any) -> Any:
 
 
 def _spread(record: Mapping[Any, Any]) -> dict[Any, Any]:
-    spread = {}
+    spread: dict[Any, Any] = {}
     for name, own in record.items():
         inner = own if isinstance(own, Mapping) else columns_of(plain_data(own))
         spread |= {name: own} if inner is None else {f"{name}_{k}": v for k, v in inner.items()}

@@ -36,7 +36,7 @@ def plans_for(wanted: Wanted, data: Any, symbols: Any) -> Plans:
     if wanted == "symbols":
         return {}
     data = data if isinstance(data, Folder) else flat(data)
-    first = next(Parsed(data).each(lambda batch: batch))
+    first: Any = next(Parsed(data).each(lambda batch: batch))
     if wanted is None:
         wanted = _guessed(first, symbols)
         if set(wanted.values()) <= {"symbols"}:
@@ -52,7 +52,7 @@ def plans_for(wanted: Wanted, data: Any, symbols: Any) -> Plans:
     if symbols is not None and "symbols" not in wanted.values():
         raise MmmError("symbols= does not apply to a model with no part of symbols")
     each = zip(names, wanted.values(), titles, symbols_by_part(symbols, names), strict=True)
-    return {name: _plan(data, name, *own) for name, *own in each}
+    return {name: _plan(data, name, emit, own, listed) for name, emit, own, listed in each}
 
 
 def _guessed(batch: Any, symbols: Any) -> dict[str, str]:

@@ -142,7 +142,7 @@ class Measured(Coupled):
         return Scores(np.concatenate([own.log_likelihood for own in found]), lambda: steps)
 
     def observation_chances(self, predicted: Floats) -> dict[Any, Any]:
-        shown = Record.fromkeys(self.parts)
+        shown = Record(dict.fromkeys(self.parts))
         for (name, alphabet), own in zip(
             self.encoder.alphabets.items(), self.flattened[1], strict=True
         ):
@@ -230,7 +230,7 @@ class Measured(Coupled):
 
     def _values_of(self, drawn: Ints, rng: np.random.Generator) -> Record:
         """What is emitted, given steps x the network's variables."""
-        shown = Record.fromkeys(self.parts)
+        shown = Record(dict.fromkeys(self.parts))
         for variable, (name, own) in enumerate(self.encoder.alphabets.items(), len(self.parts)):
             shown[name] = own.values_of(drawn[:, variable])
         for part, _, layout, family in self.measuring:
