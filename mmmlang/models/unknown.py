@@ -6,11 +6,12 @@ each rule gives the unknown symbol as much weight again as it gives to all of th
 
 from dataclasses import replace
 from functools import singledispatch
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mmmlang.data.folders import Parsed
+from mmmlang.data.weights import with_weights
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats
@@ -24,16 +25,29 @@ from mmmlang.ir.rules import Rules, rules_from_entries
 from mmmlang.ir.values import Value
 from mmmlang.models.kinds import model_of
 from mmmlang.runtime.emissions.channels import Channels, some_symbols
+from mmmlang.runtime.execution.shards import Shard
 from mmmlang.values.shapes import several
 
 
-def with_unknown(model: Any, value: Value, data: Any) -> Any:
+class _Seen(NamedTuple):
+    sequences: Any
+    copies: Floats | None  # of each
+
+
+def with_unknown(model: Any, value: Value, data: Any, weights: Floats | None = None) -> Any:
     """`model` has just been fitted to `data`."""
-    value = _distinct_from_data(model.ir, value, data)
-    return type(model)(_extended(model.ir, value, data), model.training)
+    first = model.ir
+    if isinstance(first, ClassifierIR):
+        first = first.models[0]
+        if isinstance(data, list):
+            data = several([list(item) if isinstance(item, str | tuple) else item for item in data])
+    # Fractions of a sequence do not say how often a value was seen.
+    seen = _Seen(data, weights if weights is None or not (weights % 1).any() else np.sign(weights))
+    value = _distinct_from_data(first, value, seen)
+    return type(model)(_extended(model.ir, value, seen), model.training)
 
 
-def _distinct_from_data(ir: Any, value: Value, data: Any) -> Value:
+def _distinct_from_data(ir: Any, value: Value, data: _Seen) -> Value:
     """A question mark in a text is punctuation, so the unknown symbol then becomes "??".
 
     An `<unk>` that has replaced the rare words is told apart by outnumbering those left.
@@ -50,19 +64,19 @@ def _distinct_from_data(ir: Any, value: Value, data: Any) -> Value:
 
 
 @singledispatch
-def _extended(ir: ModelIR, value: Value, data: Any) -> ModelIR:
+def _extended(ir: ModelIR, value: Value, data: _Seen) -> ModelIR:
     raise MmmError(f"unknown= does not apply to {model_of(ir).noun}")
 
 
 @_extended.register
-def _chain(ir: ChainIR, value: Value, data: Any) -> ModelIR:
+def _chain(ir: ChainIR, value: Value, data: _Seen) -> ModelIR:
     alphabet = _with_symbol(ir.alphabet, value, ir.end, ir.final)
     rules = _giving_unknown(ir.rules, ir.alphabet, alphabet, _rarity(ir, data, ir.alphabet))
     return replace(ir, alphabet=alphabet, rules=rules)
 
 
 @_extended.register
-def _mixed(ir: MixedIR, value: Value, data: Any) -> ModelIR:
+def _mixed(ir: MixedIR, value: Value, data: _Seen) -> ModelIR:
     alphabet = _with_symbol(ir.alphabet, value, ir.end, ir.final)
     rarity = _rarity(ir, data, ir.alphabet)
     tables = (
@@ -73,7 +87,7 @@ def _mixed(ir: MixedIR, value: Value, data: Any) -> ModelIR:
 
 
 @_extended.register
-def _hmm(ir: HmmIR, value: Value, data: Any) -> ModelIR:
+def _hmm(ir: HmmIR, value: Value, data: _Seen) -> ModelIR:
     emissions = ir.emissions
     if emissions.symbols is None:
         raise MmmError("unknown= does not apply to a model that emits only numbers")
@@ -96,10 +110,8 @@ def _hmm(ir: HmmIR, value: Value, data: Any) -> ModelIR:
 
 
 @_extended.register
-def _classifier(ir: ClassifierIR, value: Value, data: Any) -> ModelIR:
+def _classifier(ir: ClassifierIR, value: Value, data: _Seen) -> ModelIR:
     """What is rare is judged on all the classes together."""
-    if isinstance(data, list):
-        data = several([list(item) if isinstance(item, str | tuple) else item for item in data])
     return replace(ir, models=tuple(_extended(model, value, data) for model in ir.models))
 
 
@@ -119,15 +131,18 @@ def _with_symbol(
     return replace(alphabet, values=values, given_names=names, unknown=value)
 
 
-def _counts(ir: ModelIR, data: Any, alphabet: Alphabet, column: int = 0) -> Floats:
+def _counts(ir: ModelIR, data: _Seen, alphabet: Alphabet, column: int = 0) -> Floats:
     counts = np.zeros(len(alphabet))
-    for sequences, _ in Parsed(data).each(model_of(ir).encoder.encode):
-        codes = sequences.steps if sequences.steps.ndim == 1 else sequences.steps[:, column]
-        counts += np.bincount(codes[codes >= 0].astype(np.int64), minlength=len(counts))
+    batches = Parsed(data.sequences).each(model_of(ir).encoder.encode)
+    for shard in with_weights((Shard(sequences) for sequences, _ in batches), data.copies):
+        steps, lengths = shard.data.steps, shard.data.lengths
+        codes = steps if steps.ndim == 1 else steps[:, column]
+        copies = None if shard.weights is None else shard.weights.repeat(lengths)[codes >= 0]
+        counts += np.bincount(codes[codes >= 0].astype(np.int64), copies, len(counts))
     return counts
 
 
-def _rarity(ir: ModelIR, data: Any, alphabet: Alphabet, column: int = 0) -> Floats:
+def _rarity(ir: ModelIR, data: _Seen, alphabet: Alphabet, column: int = 0) -> Floats:
     """How much of each symbol's weight the unknown one gets too."""
     counts = _counts(ir, data, alphabet, column)
     is_rarest = counts == counts[counts > 0].min(initial=np.inf)

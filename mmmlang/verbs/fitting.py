@@ -5,6 +5,8 @@ from typing import Any, Literal
 from mmmlang.data.class_labels import Labels
 from mmmlang.data.folders import Folder
 from mmmlang.data.weights import Weights
+from mmmlang.ir.classifier import ClassifierIR
+from mmmlang.ir.hmm import HmmIR
 from mmmlang.models.model import Model, Untrained, Weighted
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Amount, Count, End, Positive, Seed, Smooth
@@ -69,7 +71,7 @@ def fit(
     if (unknown := _unknown_of(model) if unknown is None else unknown) is not None:
         from mmmlang.models.unknown import with_unknown
 
-        fitted = with_unknown(fitted, unknown, data)
+        fitted = with_unknown(fitted, unknown, data, weights)
     return fitted  # type: ignore[no-any-return]
 
 
@@ -78,4 +80,7 @@ def _unknown_of(model: Any) -> Any:
     if isinstance(model, Untrained):
         settings = model.given_settings
         return _unknown_of(settings["model"]) if "model" in settings else settings.get("unknown")
-    return getattr(getattr(getattr(model, "ir", None), "alphabet", None), "unknown", None)
+    ir = getattr(model, "ir", None)
+    ir = ir.models[0] if isinstance(ir, ClassifierIR) else ir
+    alphabet = ir.emissions.symbols if isinstance(ir, HmmIR) else getattr(ir, "alphabet", None)
+    return None if alphabet is None else alphabet.unknown
