@@ -183,8 +183,9 @@ def baum_welch(
     def starts_for(shape: Estimate) -> Iterable[Estimate]:
         return starting_estimates(shape, in_order, sample, known, restraint, count, rng)
 
+    dropped = repeats = 0
     if blank:
-        starts = warmed_starts(
+        starts, dropped, repeats = warmed_starts(
             begin, starts_for, count, data.sample, restraint, not options.restarts
         )
     else:
@@ -202,6 +203,8 @@ def baum_welch(
     nearby = partial(split_and_merged, sample, restraint, rng) if searches else None
     problem = BaumWelch(begin.moves, data, restraint, by_path)
     best, training = train(problem, starts, options, steps, not by_path, nearby)
+    agreed = training.agreed + repeats * (training.agreed == training.starts)
+    training = replace(training, starts=training.starts + dropped, agreed=agreed)
     if restraint.fixed:
         training = HeldTraining(**vars(training), fixed=tuple(sorted(restraint.fixed)))
     if best.family.collapsed is not None:

@@ -6,6 +6,7 @@ wrong length cuts the data to suit itself, and never recovers.
 
 import itertools
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,12 @@ _CLEAR = 0.93  # the mean posterior of each step's likeliest state
 _CONVINCING = 3  # starts that agree
 
 
+class Warmed(NamedTuple):
+    starts: Iterable[Estimate]
+    dropped: int = 0  # plain starts that went no further
+    repeats: int = 0  # those of them that came to the same fit as one that did
+
+
 def _plain_moves(structure: Structure) -> Fixed:
     """The same first-order moves, and from each state to itself."""
     rules, every = structure.rules, np.arange(structure.states)
@@ -43,11 +50,11 @@ def warmed_starts(
     sample: Shard,
     restraint: Restraint,
     may_stop_early: bool,
-) -> Iterable[Estimate]:
+) -> Warmed:
     """Up to `count`: the distinct plain fits, and then the model's own starts."""
     moves, data = blank.moves, sample.data
     if not isinstance(moves, General) or count < 2:
-        return starts_for(blank)
+        return Warmed(starts_for(blank))
     plain = _plain_moves(moves.structure).prepared(restraint, data)
     problem = BaumWelch(plain, Shards([sample]), restraint, by_path=False)
     climbs = rough_climbs(problem, starts_for(Estimate(plain, blank.family)), _ROUGHLY)
@@ -66,7 +73,9 @@ def warmed_starts(
     is_sound = not blank.family.is_symbolic and not problem.is_degenerate(climbs[0].parameters)
     if may_stop_early and is_agreed and is_sound:
         count = min(count, len(warmed) + _starts_of_its_own(moves.structure, clarities[0], count))
-    return itertools.islice(itertools.chain(warmed, starts_for(blank)), count)
+    starts = itertools.islice(itertools.chain(warmed, starts_for(blank)), count)
+    alike = (np.abs(heights[:, None] - heights[kept]) < _SAME).any(axis=1)
+    return Warmed(starts, len(climbs) - len(kept), int(alike.sum()) - len(kept))
 
 
 def _starts_of_its_own(structure: Structure, clarity: float, most: int) -> int:
