@@ -22,7 +22,7 @@ from mmmlang.music.voices import (
 from mmmlang.values.arguments import is_number, items
 from mmmlang.values.containers import is_sequence
 from mmmlang.values.record import Record
-from mmmlang.values.shapes import is_several
+from mmmlang.values.shapes import is_several, named_like
 from mmmlang.values.table import Groups, Table
 from mmmlang.values.voices import is_voice
 
@@ -123,7 +123,8 @@ def _moved(music: Any, semitones: int, keys: Mapping[float, Key] | None = None) 
     if not has_events(listed):
         return list(_moved_pitches(listed, semitones, keys))
     pitches = _moved_pitches([event[0] for event in listed], semitones, keys)
-    return [(pitch, *event[1:]) for pitch, event in zip(pitches, listed, strict=True)]
+    events = [(pitch, *event[1:]) for pitch, event in zip(pitches, listed, strict=True)]
+    return named_like([music], events)
 
 
 def _moved_voice(

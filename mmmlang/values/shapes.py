@@ -22,6 +22,18 @@ class Steps(list[Any]):
         found = super().__getitem__(key)
         return Steps(found, self.names) if isinstance(key, slice) else found
 
+    def __add__(self, other: Any) -> Any:
+        return named_like([self, other], super().__add__(other))
+
+    def __mul__(self, times: Any) -> Any:
+        return named_like([self], super().__mul__(times))
+
+
+def named_like(sources: Sequence[Any], steps: list[Any]) -> list[Any]:
+    """Steps that were made from `sources`, with their fields' names if all have the same."""
+    names = {each.names if isinstance(each, Steps) else () for each in sources}
+    return Steps(steps, *names) if len(names) == 1 and all(names) else steps
+
 
 class Several(list[Any]):
     """A list of sequences, even if they are equally long or have one step each."""
