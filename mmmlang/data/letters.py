@@ -116,7 +116,21 @@ def _coded(tokens: Tokens, alphabet: Alphabet) -> tuple[Sequences, Ints]:
         hint = unknown_value(first, alphabet, "value").hint or "give it as it was given to fit"
         message = f"the model has none of the corpus's values, such as {literal(first)}"
         raise MmmError(message, hint=hint)
+    _refuse_unsplit(tokens, steps, distinct)
     return Sequences(steps, tokens.data.offsets), codes
+
+
+def _refuse_unsplit(tokens: Tokens, steps: Ints, known: list[Any]) -> None:
+    """Text that was never split into words has no run in common with any sample of words."""
+    words = {value for value in known if isinstance(value, str) and len(value) > 1}
+    if 2 * len(words) <= len(known) or not (steps < 0).any():
+        return
+    are_letters = all(isinstance(value, str) and len(value) == 1 for value in tokens.values)
+    is_line = [isinstance(v, str) and not words.isdisjoint(v.split()) for v in tokens.values]
+    if are_letters or (np.array(is_line)[tokens.data.steps] & (steps < 0)).mean() > 0.5:
+        hint = 'give it as it was given to fit, such as [split(line, " ") for line in lines]'
+        unit = "letters" if are_letters else "whole lines"
+        raise MmmError(f"the corpus's steps are {unit}, but the model's are words", hint=hint)
 
 
 class PartLetters:

@@ -410,3 +410,10 @@ def test_sixteen_bars(shared_data, order):
     times = np.cumsum([beats for _, beats in tune]).round(6)
     assert times[-1] == 48 and set(range(3, 48, 3)) <= set(times) and tune[-1][0] == "d5"
     assert not runs_of([tune], 9) & runs_of(corpus, 9)
+
+
+@pytest.mark.parametrize("corpus", ["a cat sat", ["a cat sat", "a cat ran", "a"]])
+def test_a_corpus_that_was_not_split_into_words_is_refused(corpus):
+    model = mmm.chain(1, end="</s>").fit([["a", "cat", "sat"]])
+    with pytest.raises(mmm.MmmError, match="but the model's are words"):
+        model.sample(9, where=mmm.original(corpus, longest=1))
