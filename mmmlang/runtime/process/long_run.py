@@ -105,15 +105,16 @@ def edge_shares(chain: Successors) -> Floats:
 def symbol_arrival(chain: Successors, wanted: Flags, end: int | None) -> tuple[float, float]:
     """The chance of giving a wanted symbol before the end, and the mean steps if it does."""
     size, sources = len(chain.start), owners_of(chain.starts)
-    stops = wanted[chain.symbol] | (chain.symbol == end)
+    arrives = wanted[chain.symbol]
+    stops = arrives | (chain.symbol == end)
     matrix = _matrix(chain._replace(chance=chain.chance * ~stops))
-    hit = np.bincount(sources, chain.chance * wanted[chain.symbol], size)
+    hit = np.bincount(sources, chain.chance * arrives, size)
     leak = np.bincount(sources, chain.chance * stops, size)
     hopeful = _can_reach(matrix, np.flatnonzero(hit))
     if not chain.start[hopeful].any():
         return 0.0, np.inf
     # Failure is summed apart from success, so that a sure arrival is exactly 1.
-    fails = np.where(stops, ~wanted[chain.symbol], ~hopeful[chain.target])
+    fails = np.where(stops, ~arrives, ~hopeful[chain.target])
     miss, hopeless = np.bincount(sources, chain.chance * fails, size), chain.start @ ~hopeful
     if _is_small(hopeful):
         with suppress(FloatingPointError), np.errstate(all="raise"):
