@@ -61,9 +61,7 @@ class Question:
         if not source.alphabets:
             hint = "it needs one symbol a step; fit the model to rounded values, or to steps(table)"
             asked = "where=" if verb == "sample" else f"{verb}()"
-            raise MmmError(
-                f"{asked} does not apply to a model that emits numbers or channels", hint=hint
-            )
+            raise MmmError(f"{asked} does not apply to a model that emits numbers", hint=hint)
         with _smaller_hinted():
             chain = source.successors(verb, n + 1)
         self._symbols = chain.symbol.reshape(len(chain.target), -1)
@@ -172,7 +170,7 @@ class Question:
 
 
 def question_of(model: Any, verb: str, n: int, where: Any, pin: Any, after: Any) -> Question:
-    source = process_of(model, after, verb)
+    source = process_of(model, after, verb).for_constraints(verb)
     return Question(source, verb, n, where, None if pin is None else source.pins(pin, n))
 
 

@@ -82,6 +82,10 @@ class ModelProcess:
         process = self.process(verb)
         return StoppingProcess(process, self.final, self.stop) if self.final else process
 
+    def for_constraints(self, verb: str) -> "ModelProcess":
+        """The same, with `parts` and `alphabets` for all that a constraint can be about."""
+        return self
+
     def successors(self, verb: str, depth: int) -> Successors:
         """The states within `depth` steps. An edge's symbols end in those that are observed."""
         process = self.stopping_process(verb)

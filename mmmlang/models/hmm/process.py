@@ -103,6 +103,15 @@ class OfHmm(OfHidden):
         ahead: Any = model.position(self.after, "after").ahead
         return CellProcess(model.motion, ahead, self.likelihoods)
 
+    def for_constraints(self, verb: str) -> ModelProcess:
+        if not self.model.layout.has_channels:
+            return self
+        channels = _OfChannels(self.model, self.after)
+        if verb == "likeliest" and len(channels.parts) < len(self.model.layout.series):
+            message = "likeliest() does not apply to a model that emits numbers"
+            raise MmmError(message, hint="sample() and chance() do")
+        return channels
+
     def emissions(self) -> list[Floats]:
         return [self.model.emissions] if self.alphabets else []
 
@@ -124,7 +133,7 @@ class OfHmm(OfHidden):
         if layout.terms:
             message = "pin= does not apply to a model that depends on inputs or earlier steps"
             raise MmmError(message, hint="after= gives a sample its opening")
-        if self.alphabets:
+        if self.model.ir.alphabet is not None:
             return super().pins(pin, n)
         if not layout.has_channels:
             return pins_of(pin, n, partial(_numbers, self.model.encoder, layout.series[0]))
@@ -171,6 +180,42 @@ class OfHmm(OfHidden):
 
         values = column(self.alphabets[0], 1)
         return (values, column(self.model.ir.states, 0)) if request.options.states else values
+
+
+class _OfChannels(OfHmm):
+    """Its parts are the channels of symbols. The others are drawn once the states are known."""
+
+    def __init__(self, model: Hmm, after: Any) -> None:
+        super().__init__(model, after)
+        if model.layout.terms:
+            message = "constraints do not apply to a model that depends on inputs or earlier steps"
+            raise MmmError(message, hint="draw free samples, and keep those that suit")
+        channels = enumerate(model.ir.emissions.channels.values())
+        self._symbolic = {at: own for at, own in channels if isinstance(own, SymbolEmissions)}
+        self.parts = [model.layout.names[at] for at in self._symbolic]
+        self.alphabets = [own.alphabet for own in self._symbolic.values()]
+
+    def emissions(self) -> list[Floats]:
+        return [Symbols(own).matrix for own in self._symbolic.values()]
+
+    def pins(self, pin: Any, n: int) -> Pins:
+        by_channel = super().pins(pin, n).by_part
+        for at, name in enumerate(self.model.layout.names):
+            if by_channel[at] and at not in self._symbolic:
+                message = f"channel {name!r} has numbers, so only sample() without where= pins it"
+                raise MmmError(message, hint="pin and constrain the channels of symbols")
+        return Pins([by_channel[at] for at in self._symbolic], n)
+
+    def shown(self, drawn: Any, request: Request) -> Any:
+        model, values = self.model, []
+        for each in drawn:
+            rows = model.emitted(each[:, :1], request.rng)
+            rows[:, list(self._symbolic)] = each[:, 1:]
+            values.append(table_of_rows(model.layout, rows, {}))
+        if not request.options.states:
+            return request.one_or_all(values)
+        paths = [model.ir.states.values_of(each[:, 0]) for each in drawn]
+        return request.one_or_all(values), request.one_or_all(paths)
 
 
 def _numbers(encoder: Encoder, series: Series, given: Any) -> tuple[Any, ...]:
