@@ -155,6 +155,13 @@ def test_measurements_become_normal_and_hmms_are_coupled():
     assert mmm.couple(alone).fit(data).score(data) > apart + 20
 
 
+def test_naming_the_parts_of_symbols_changes_nothing():
+    data, options = [{"a": "xyxyy", "b": "ppqqp"}, {"a": "xyyy", "b": "pqqq"}], {"iterations": 3}
+    named = mmm.factorial(states=2, emit={"a": "symbols", "b": "symbols"})
+    plain = mmm.factorial(states=2).fit(data, seed=1, **options)
+    assert named.fit([each | {"c": each["a"]} for each in data], seed=1, **options) == plain
+
+
 def test_states_that_are_declared_alike_are_told_apart():
     twins = mmm.parse(
         "factorial t { part a { from a = 1 { }\n p -> normal(1, sd=1)\n q -> normal(1, sd=1) } }"

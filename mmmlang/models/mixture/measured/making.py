@@ -1,6 +1,6 @@
 """What each part of an unfitted model will emit, and the HMM that it starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 from mmmlang.data.folders import Folder, Parsed
 from mmmlang.data.inputs import sheet_of
 from mmmlang.data.numbers import emission_for
-from mmmlang.data.parts import naming_part, part_name, symbols_by_part
-from mmmlang.data.symbols import alphabet_for
+from mmmlang.data.parts import naming_part, part_name, part_tokens, symbols_by_part
+from mmmlang.data.symbols import alphabet_for, occurring
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Ints
@@ -41,18 +41,35 @@ def plans_for(wanted: Wanted, data: Any, symbols: Any) -> Plans:
         wanted = _guessed(first, symbols)
         if set(wanted.values()) <= {"symbols"}:
             return {}
-    sheet = sheet_in(first)
     if isinstance(wanted, str):
-        wanted = dict.fromkeys(sheet.names, wanted)
+        wanted = dict.fromkeys(sheet_in(first).names, wanted)
     names = [part_name(title) for title in wanted]
     if len({name.casefold() for name in names}) < len(names) or not names:
         raise MmmError("a factorial model needs one or more parts, with different names")
+    if all(own == "symbols" for own in wanted.values()):
+        return _of_symbols(names, data, symbols)
     channels = [() if isinstance(own, str) else tuple(own) for own in wanted.values()]
-    titles = titles_in(sheet, dict(zip(names, channels, strict=True)))
+    titles = titles_in(sheet_in(first), dict(zip(names, channels, strict=True)))
     if symbols is not None and "symbols" not in wanted.values():
         raise MmmError("symbols= does not apply to a model with no part of symbols")
     each = zip(names, wanted.values(), titles, symbols_by_part(symbols, names), strict=True)
     return {name: _plan(data, name, emit, own, listed) for name, emit, own, listed in each}
+
+
+def _of_symbols(names: list[str], data: Any, symbols: Any) -> Plans:
+    """Such parts are read as in any model of symbols, where text is a sequence of letters."""
+    values: dict[str, list[Any]] = {name: [] for name in names}
+    for batch in Parsed(data).each(lambda batch: part_tokens(batch, names).parts):
+        for name, tokens in batch.items():
+            values[name] += occurring(tokens)
+    listed = symbols_by_part(symbols, names)
+    return dict(zip(names, map(_symbols_plan, names, values.values(), listed), strict=True))
+
+
+def _symbols_plan(name: str, values: Iterable[Any], listed: Any) -> Plan:
+    with naming_part(name):
+        series = Series(alphabet_for(dict.fromkeys(values), listed))
+    return Plan(Layout((series,)), (Wish("symbols", series),))
 
 
 def _guessed(batch: Any, symbols: Any) -> dict[str, str]:
@@ -87,8 +104,7 @@ def _plan(
         return plan._replace(layout=replace(plan.layout, names=tuple(emit)))
     (wish,) = plan.wishes
     if isinstance(found := wish.series.support, Alphabet):
-        with naming_part(name):
-            wish = Wish(emit, Series(alphabet_for(dict.fromkeys(found.values), symbols)))
+        return _symbols_plan(name, found.values, symbols)
     return Plan(Layout((wish.series,)), (wish,))
 
 
