@@ -25,6 +25,7 @@ from mmmlang.ir.values import Value
 from mmmlang.models.confusion import Report
 from mmmlang.models.hmm.making import UntrainedHmm
 from mmmlang.models.kinds import holds, model_of
+from mmmlang.models.mixture.coupling import UntrainedCoupled
 from mmmlang.models.model import Model, Untrained, Weighted
 from mmmlang.models.parameters import count_parameters, parameters_of
 from mmmlang.models.requests import SampleOptions, Scores, Training
@@ -355,7 +356,8 @@ class UntrainedClassifier(Untrained):
         data = data if isinstance(data, Folder) else each_sequence(data)
         classes = _classes_in(data, options)
         template, symbols = self.template, options.for_models.get("symbols")
-        if isinstance(template, UntrainedHmm):  # every class must emit the same kind of thing
+        # Every class must emit the same kind of thing.
+        if isinstance(template, UntrainedHmm | UntrainedCoupled):
             template = template.suited_to(data, symbols)
         if symbols is None:
             shared = {**options.for_models, "symbols": _shared_symbols(template, data)}

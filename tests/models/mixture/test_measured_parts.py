@@ -162,6 +162,18 @@ def test_naming_the_parts_of_symbols_changes_nothing():
     assert named.fit([each | {"c": each["a"]} for each in data], seed=1, **options) == plain
 
 
+@pytest.mark.parametrize("emit", [None, EMIT])
+def test_a_classifier_tells_two_models_apart(emit):
+    other = mmm.parse(str(TRIO).replace("hi -> normal(3.0", "hi -> normal(-3.0"))
+    learned, held = (
+        [*TRIO.sample(60, count=2, seed=seed), *other.sample(60, count=2, seed=seed + 1)]
+        for seed in (1, 3)
+    )
+    template, labels = mmm.factorial(states=2, emit=emit), ["up", "up", "down", "down"]
+    model = mmm.classify(template).fit(learned, labels=labels, seed=1, restarts=1, iterations=5)
+    assert list(model.predict(held)) == labels
+
+
 def test_states_that_are_declared_alike_are_told_apart():
     twins = mmm.parse(
         "factorial t { part a { from a = 1 { }\n p -> normal(1, sd=1)\n q -> normal(1, sd=1) } }"
