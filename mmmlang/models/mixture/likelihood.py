@@ -8,8 +8,8 @@ import numpy as np
 from mmmlang.ir.arrays import Floats, Ints, log_of, owners_of
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.mixture.coupled import Coupled
-from mmmlang.models.mixture.measured.likelihood import MeasuredLikelihood
 from mmmlang.models.mixture.measured.model import Measured
+from mmmlang.models.mixture.measured_likelihood import MeasuredLikelihood
 from mmmlang.models.mixture.observed import Observed
 from mmmlang.models.mixture.table_likelihood import CoupledLikelihood, TablesLikelihood
 from mmmlang.models.reports.bootstrap import (
