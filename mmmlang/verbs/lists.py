@@ -18,7 +18,7 @@ from mmmlang.values.containers import values_in
 from mmmlang.values.fields import ListLike
 from mmmlang.values.operators import native, truth
 from mmmlang.values.plain import plain_value
-from mmmlang.values.shapes import Several, is_several
+from mmmlang.values.shapes import Several, is_several, named_like
 from mmmlang.values.stream import Stream
 from mmmlang.values.table import Groups, Ragged, Table
 
@@ -126,7 +126,7 @@ def _like(sources: list[Any], listed: list[Any]) -> Any:
     """A new list, as the kind of thing that it was made from."""
     if any(isinstance(source, Column) for source in sources):
         return Column.of(listed)
-    return Several(listed) if any(map(is_several, sources)) else listed
+    return Several(listed) if any(map(is_several, sources)) else named_like(sources, listed)
 
 
 @verb

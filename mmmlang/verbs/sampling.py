@@ -45,6 +45,7 @@ def sample(
 
     `where` draws exactly from the sequences that meet a constraint, or each of a list: `matches`,
     `contains`, `avoids`, `occurs`, `fills` or `original`. A record gives them by part or by field.
+    A model with an end symbol must then reach it within `n` steps.
 
     >>> parse("[a b] :{a=1} a:{b=1} b:{a=1}") |> sample(4)
     ["a", "b", "a", "b"]
