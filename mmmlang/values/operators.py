@@ -173,6 +173,8 @@ def _equality(symbol: str) -> Callable[[Any, Any], Any]:
         for column, other in ((left, right), (right, left)):
             if isinstance(column, Column) and not isinstance(other, Ragged | Labelled):
                 return by_item(symbol, left, right)
+            if isinstance(column, Ragged) and type(other) in (str, int, float):
+                return by_item(symbol, left, right)
         return equal(left, right) == (symbol == "==")
 
     return apply

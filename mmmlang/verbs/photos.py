@@ -63,7 +63,7 @@ def images(
     """
     is_path = isinstance(folder, str | os.PathLike)
     photos, single = photos_of(folder)
-    if is_path and single and not Path(photos.paths[0] or "").is_file():
+    if is_path and single and not os.path.isfile(photos.paths[0] or ""):  # noqa: PTH113 (Path's can raise)
         photos = folder_of(Path(photos.paths[0] or ""))  # to say that there is no such folder
     photos = Photos(copied(photo, bgr) for photo in photos)
     if single and not is_path:

@@ -183,7 +183,7 @@ def test_a_saved_model_is_equal_in_another_process(tmp_path):
         ("x -> poison(1)", "poison", "cannot emit 'poison'"),
         ("x -> poisson(-1)", "poisson", "a rate outside"),
         ("x -> poisson([1, 2])", "poisson", "not one number"),
-        ("x -> poisson(rate)", "rate", "literals only"),
+        ("x -> poisson(rate)", "rate", "must stay 0 or more"),
         ("x -> normal(0)", "normal", "variance"),
         ("x -> normal(0, 0)", "normal", "not positive"),
         ("x -> normal([0, 0], 1)", "normal", "does not fit its mean"),
