@@ -127,7 +127,7 @@ def test_the_minuet_has_meter_chords_and_form(example, seed):
 
 def test_ten_lines_make_a_waltz_in_a_chosen_key(example, shared_data):
     assert len((EXAMPLES / "waltz.mmm").read_text("utf-8").splitlines()) <= 10
-    example("waltz.mmm", tunes=str(shared_data / "tunes/melody"), key="Eb major")
+    example("waltz.mmm", tunes=str(shared_data / "tunes/melody"), key="Eb")
     score = music21.converter.parse("out/waltz.mid", forceSource=True)
     assert (score["TimeSignature"][0].ratioString, score["Key"][0].name) == ("3/4", "E- major")
     assert [bar.highestTime for bar in score["Measure"]] == [3] * 32
