@@ -16,7 +16,9 @@ from mmmlang.ir.classifier import CLUSTERS, ClassifierIR
 from mmmlang.ir.models import ModelIR
 from mmmlang.models.chain.chain import Chain, UntrainedChain
 from mmmlang.models.classifier import Classifier, each_sequence, require_sequence_model
+from mmmlang.models.clusters.following import mixed_answer
 from mmmlang.models.clusters.refitting import RefittedClustering
+from mmmlang.models.interfaces import next_given
 from mmmlang.models.kinds import holds
 from mmmlang.models.mixture.factorial import UntrainedFactorial
 from mmmlang.models.mixture.mixed import UntrainedMixed
@@ -159,16 +161,13 @@ class Clusters(Classifier):
         return f"cluster({next(iter(self.models.values())).title()}, {len(self.labels)})"
 
     def next_chances(self, history: Any) -> dict[Any, Any]:
-        """Each cluster's answer, by how likely the history makes that cluster."""
-        if (alphabet := getattr(self.ir.models[0], "alphabet", None)) is None:
-            hint = "ask one of them: model.models[predict(model, history)]"
-            raise MmmError("next() mixes only clusters that have symbols", hint=hint)
-        chances = dict.fromkeys(alphabet.values, 0.0)
-        shares = self.shares_after(history, "history").tolist()
-        for share, model in zip(shares, self.models.values(), strict=True):
-            for value, chance in model.next_chances(history).items() if share else ():
-                chances[value] += share * chance
-        return chances
+        return mixed_answer(self, history, lambda model: model.next_chances(history))
+
+    def next_given(self, history: Any, inputs: Any) -> dict[Any, Any]:
+        return mixed_answer(self, history, lambda model: next_given(model, history, inputs))
+
+    def chances_in(self, history: Any, time: float, inputs: Any) -> dict[Any, Any]:
+        return mixed_answer(self, history, lambda model: model.chances_in(history, time, inputs))
 
     def options_from(self, given: Mapping[str, Any]) -> Any:
         if given.get("labels") is not None:

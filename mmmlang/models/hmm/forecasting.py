@@ -1,6 +1,7 @@
 """An HMM's forecast: at each step, a mixture of its states' distributions."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,33 +51,44 @@ def _state_chances(model: Hmm, past: Floats, future: Floats) -> Floats:
     return model.inference(one_sequence(steps)).posteriors(future=False)[len(past) :]
 
 
-def _centre(channel: NumberChannel, shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
+class _Part(NamedTuple):
+    """One model's states in a mixture."""
+
+    channel: NumberChannel
+    shares: Floats
+    rows: Floats
+
+
+def _centre(parts: list[_Part]) -> tuple[Floats, Floats]:
     """The mixture's mean, and a distance from it at which to start looking for a quantile."""
-    means, variances = channel.family.moments(rows[:, channel.places])
-    means, variances = (np.where(shares > 0, own, 0.0) for own in (means, variances))
-    if channel.support.name == "angle":
+    each = [
+        [shares, *(np.where(shares > 0, m, 0.0) for m in own.family.moments(rows[:, own.places]))]
+        for own, shares, rows in parts
+    ]
+    shares, means, variances = map(np.hstack, zip(*each, strict=True))
+    if parts[0].channel.support.name == "angle":
         resultant = (shares * (1 - variances) * np.exp(1j * means)).sum(axis=1)
-        return np.angle(resultant), np.full(len(rows), np.pi)
+        return np.angle(resultant), np.full(len(shares), np.pi)
     mean = (shares * means).sum(axis=1)
     with np.errstate(invalid="ignore"):
         spread = np.sqrt((shares * (variances + (means - mean[:, None]) ** 2)).sum(axis=1))
     return mean, np.where(np.isfinite(spread) & (spread > 0), spread, 1.0)
 
 
-def _exact(
-    channel: NumberChannel, shares: Floats, rows: Floats, level: float
-) -> tuple[Floats, Floats]:
+def _exact(parts: list[_Part], level: float) -> tuple[Floats, Floats]:
     """The mean and the quantiles. An angle's are counted from the direction opposite its mean."""
-    mean, spread = _centre(channel, shares, rows)
-    support, levels = channel.support, fan_levels(level)
-    shares, rows, middle, spread = (
-        own.repeat(len(levels), axis=0)
-        for own in (shares, rows, np.nan_to_num(mean, posinf=0), spread)
-    )
+    (mean, spread), levels = _centre(parts), fan_levels(level)
+    support = min((part.channel.support for part in parts), key=lambda own: own.lowest)
+    middle, spread = (own.repeat(len(levels)) for own in (np.nan_to_num(mean, posinf=0), spread))
+    parts = [
+        _Part(own, shares.repeat(len(levels), axis=0), rows.repeat(len(levels), axis=0))
+        for own, shares, rows in parts
+    ]
 
     def chance(values: Floats) -> Floats:
         values = np.floor(values) if support.is_whole else values
-        return np.asarray(np.einsum("ts,ts->t", shares, channel.up_to(rows, values)))
+        each = (np.einsum("ts,ts->t", part, own.up_to(rows, values)) for own, part, rows in parts)
+        return np.asarray(sum(each))
 
     wanted = np.tile(levels, len(mean)) + (chance(middle - np.pi) if support.name == "angle" else 0)
     for _ in range(_DOUBLINGS):
@@ -94,10 +106,10 @@ def _exact(
     )
 
 
-def _simulated(model: Hmm, history: Any, future: Floats, seed: int | None) -> Floats:
+def _simulated(model: Hmm, share: float, history: Any, future: Floats, seed: int | None) -> Floats:
     """Paths x steps x columns."""
     position, rng = model.position(history), generator(seed or 0)
-    count = int(np.clip(_SIMULATED_STEPS // len(future), *_PATHS))
+    count = max(round(share * int(np.clip(_SIMULATED_STEPS // len(future), *_PATHS))), 1)
     limits.DENSE.check(count * future.size, "forecast fewer steps")
     states = np.array([model.moves.walk(position.ahead, rng).take(future) for _ in range(count)])
     rows = np.tile(future, (count, 1, 1))
@@ -106,35 +118,70 @@ def _simulated(model: Hmm, history: Any, future: Floats, seed: int | None) -> Fl
     return rows
 
 
-@own_forecast.register
-def _forecast(model: Hmm, history: Any, steps: int, ahead: Ahead) -> Forecast:
-    """Where a mean looks back at a step that is itself ahead, every path of states gives another
-    distribution. Those steps are simulated.
-    """
+class _Outlook(NamedTuple):
+    """What one model expects of the steps ahead."""
+
+    past: Floats
+    future: Floats
+    shares: Floats  # steps x states, times the model's own share
+    paths: Floats | None
+
+
+def _outlook(
+    model: Hmm, share: float, history: Any, steps: int, ahead: Ahead, simulates: bool
+) -> _Outlook:
     layout = model.layout
     past = np.zeros((0, layout.width))
     if not is_empty(history):
         past = rows_of(model.encoder.history(history, "history").steps)
     future = _future_rows(model, ahead.inputs, bool(len(past)), steps)
-    shares, paths = _state_chances(model, past, future), None
+    shares = share * _state_chances(model, past, future)
     if layout.memory:
         first = {
             name: cells[:1] for name, cells in future_of(layout, ahead.inputs, True).columns.items()
         }
         future[0] = next_row(layout, first or None, layout.remembered(None, past))
-        paths = _simulated(model, history, future, ahead.seed) if steps > 1 else None
+    paths = _simulated(model, share, history, future, ahead.seed) if simulates else None
+    return _Outlook(past, future, shares, paths)
+
+
+def _fan(each: list[tuple[Any, _Outlook]], known: int, level: float) -> Fan:
+    """One channel of each model. The steps after the first `known` come from the paths."""
+    parts = [_Part(own, seen.shares[:known], seen.future[:known]) for own, seen in each]
+    (mean, quantiles), (first, outlook) = _exact(parts, level), each[0]
+    if known < len(outlook.future):
+        drawn = np.vstack(
+            [seen.paths[:, known:, own.places[0]] for own, seen in each if seen.paths is not None]
+        )
+        later = np.quantile(drawn, fan_levels(level), axis=0, method="inverted_cdf").T
+        mean = np.append(mean, drawn.mean(axis=0))
+        quantiles = np.vstack([quantiles, later.astype(quantiles.dtype)])
+    return Fan(first.name, mean, quantiles, outlook.past[:, first.places[0]])
+
+
+def mixed_forecast(
+    models: Sequence[tuple[Hmm, float]], history: Any, steps: int, ahead: Ahead
+) -> Forecast:
+    """Of models with the same channels, each with its chance of being the one at work.
+
+    Where a mean looks back at a step that is itself ahead, every path of states gives another
+    distribution. Those steps are simulated.
+    """
+    lagged = {source for model, _ in models for _, source, _ in model.layout.lagged}
+    simulates = bool(lagged) and steps > 1
+    outlooks = [_outlook(*each, history, steps, ahead, simulates) for each in models]
     channels: list[Chances | Fan] = []
-    for own in channels_of(model):
-        if not isinstance(own, NumberChannel):
-            channels.append(Chances(own.name, own.alphabet, shares @ own.matrix))
-            continue
-        place = own.places[0]
-        known = 1 if any(source == place for _, source, _ in layout.lagged) else steps
-        mean, quantiles = _exact(own, shares[:known], future[:known], ahead.level)
-        if paths is not None and known < steps:
-            drawn, levels = paths[:, known:, place], fan_levels(ahead.level)
-            later = np.quantile(drawn, levels, axis=0, method="inverted_cdf").T
-            mean = np.append(mean, drawn.mean(axis=0))
-            quantiles = np.vstack([quantiles, later.astype(quantiles.dtype)])
-        channels.append(Fan(own.name, mean, quantiles, past[:, place]))
+    for alike in zip(*(channels_of(model) for model, _ in models), strict=True):
+        first = alike[0]
+        each: list[tuple[Any, _Outlook]] = list(zip(alike, outlooks, strict=True))
+        if isinstance(first, NumberChannel):
+            channels.append(_fan(each, 1 if first.places[0] in lagged else steps, ahead.level))
+        else:
+            chances = np.sum([seen.shares @ own.matrix for own, seen in each], axis=0)
+            channels.append(Chances(first.name, first.alphabet, chances))
     return Forecast(channels, ahead.level)
+
+
+@own_forecast.register
+def _forecast(model: Hmm, history: Any, steps: int, ahead: Ahead) -> Forecast:
+    return mixed_forecast([(model, 1.0)], history, steps, ahead)

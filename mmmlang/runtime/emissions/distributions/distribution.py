@@ -123,7 +123,7 @@ class Distribution(Emission):
         if np.isnan(given).any():
             given = self._with_a_past(states, given)
         steps, fields = np.arange(len(states)), self.at(given).arrays.values()
-        own = (each[states, steps if each.shape[1] > 1 else 0] for each in fields)
+        own = (each[states, steps if each.shape[1] != 1 else 0] for each in fields)
         try:
             return np.asarray(type(self)(*own).drawn(rng))
         except ValueError:  # numpy refuses a mean that has run away; the caller names the step
