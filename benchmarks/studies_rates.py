@@ -91,7 +91,7 @@ def careers(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1] if sys.argv[1:] else "../shared/data/studies")
+    folder = Path(sys.argv[1] if sys.argv[1:] else ".")
     transplants(folder / "cav.csv")
     print()
     careers(folder / "mvad.csv")
