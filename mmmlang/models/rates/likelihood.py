@@ -17,9 +17,14 @@ from mmmlang.runtime.rates.exponentials import leads_to
 from mmmlang.runtime.rates.likelihood import Intervals, log_chances, merged
 from mmmlang.values.display import show
 
+_STEP = 1e-6  # in the log of a rate
+_FEWEST_MOVES = 1e-2  # expected in all the data; the slope of a rarer one is lost in rounding
+
 
 class RatesLikelihood(Likelihood):
     """Its values are each move's rate at the usual inputs, and then the inputs' effects."""
+
+    is_information_exact = False
 
     def __init__(self, model: Rates, study: Study) -> None:
         self._model, self._study, ir = model, study, model.ir
@@ -61,11 +66,35 @@ class RatesLikelihood(Likelihood):
     def steps(self) -> Floats:
         return self._visits.steps()
 
-    def gradient(self, values: Floats, weights: Floats) -> Floats:
+    def _distinct(self, weights: Floats) -> tuple[Intervals, Floats]:
         if self._merged is None or not np.array_equal(self._merged[0], weights):
             visits = self._visits
             self._merged = weights.copy(), *merged(visits.intervals, weights[visits.subjects])
-        (_, intervals, counts), ir = self._merged, self._model.ir
+        return self._merged[1:]
+
+    def information(self, weights: Floats) -> Floats | None:
+        """One difference for each move serves all its effects, since each interval stands alone."""
+        (intervals, counts), ir = self._distinct(weights), self._model.ir
+        moves, count = moves_of(ir), len(ir.factors)
+        rates = self._rates(np.concatenate([block.values for block in self.blocks]), intervals)
+        expected = (rates * counts * intervals.times).sum(axis=1)
+        if not (ir.effects.any() and intervals.is_whole.all() and expected.min() > _FEWEST_MOVES):
+            return None
+        slopes = log_chances(moves, rates, intervals, slopes=True)[1]
+        # By value: its move, and the slope in it of that move's log rate at each interval.
+        with_effect, terms = np.nonzero(ir.effects)
+        owners, usual = np.append(np.arange(count), with_effect), self.blocks[0].values
+        inner = np.vstack([np.outer(1 / usual, np.ones(len(counts))), intervals.inputs[terms]])
+        second = np.empty((len(owners), len(owners)))
+        for move, faster in enumerate(np.exp(np.eye(count) * _STEP)):
+            moved = log_chances(moves, rates * faster[:, None], intervals, slopes=True)[1]
+            bends = (moved - slopes) * counts / _STEP
+            second[owners == move] = inner[owners == move] @ (bends[owners] * inner).T
+        second[np.diag_indices(count)] -= slopes @ counts / usual**2
+        return np.asarray(-(second + second.T) / 2)
+
+    def gradient(self, values: Floats, weights: Floats) -> Floats:
+        (intervals, counts), ir = self._distinct(weights), self._model.ir
         moves, values = len(ir.factors), values.copy()
         values[:moves] = np.maximum(values[:moves], 1e-30 * values[:moves].max())  # 0 has no log
         rates = self._rates(values, intervals)

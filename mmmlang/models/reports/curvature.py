@@ -71,6 +71,7 @@ def curvature_of(likelihood: Likelihood, weights: Floats, coordinates: Coordinat
         information = _by_differences(surface)
     else:
         information = coordinates.slopes(coordinates.slopes(given).T)
+    is_exact = given is not None and likelihood.is_information_exact
     own, slopes = information.diagonal(), surface.slopes
     layout, moved = coordinates.layout, coordinates.moved
     limit = np.where(slopes > 0, layout.highest[moved], layout.lowest[moved])
@@ -91,10 +92,10 @@ def curvature_of(likelihood: Likelihood, weights: Floats, coordinates: Coordinat
     strengths, axes = np.linalg.eigh(scaled)
     moves = np.zeros((len(coordinates), len(inner)))
     moves[inner] = axes * sizes[inner, None]
-    is_strong = strengths > (_WEAK if given is None else 1e-9)
+    is_strong = strengths > (1e-9 if is_exact else _WEAK)
     errors, flat = moves[:, is_strong] / np.sqrt(strengths[is_strong]), moves[:, ~is_strong]
     climbs = (slopes @ moves) ** 2 / np.maximum(np.abs(strengths), _WEAK) / 2
-    if given is None and flat.size:
+    if not is_exact and flat.size:
         weak = _measured(surface, errors, flat, strengths[~is_strong])
         is_real = np.array([_is_parabola(surface, move) for move in weak.T])
         errors, flat = np.hstack([errors, weak[:, is_real]]), weak[:, ~is_real]

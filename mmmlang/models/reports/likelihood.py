@@ -100,6 +100,8 @@ class Likelihood:
         """With `counts`: the slope of each derived number (rows) along each value."""
         return np.zeros((0, len(self.values)))
 
+    is_information_exact = True  # or else its weak directions are measured again
+
     def information(self, weights: Floats) -> Floats | None:
         """Minus the second derivatives, if there is a quicker way than by differences."""
         return None
