@@ -52,3 +52,12 @@ def test_next_and_forecast_mix_the_clusters(name):
 def test_a_sample_of_no_steps_with_inputs():
     model = mmm.parse("hmm h { a:{a=1} a -> y: poisson(exp(1*x)) }")
     assert len(mmm.sample(model, 0, inputs={"x": 1})) == 0
+
+
+@pytest.mark.parametrize("history", [[1], {"state": 1}, mmm.table(time=[0], state=[1])])
+def test_clusters_in_continuous_time_look_ahead(history):
+    models = tuple(mmm.parse(f"rates r {{ [1 2] 1:{{2={rate}}} }}").ir for rate in (1, 3))
+    kinds = model_of(ClassifierIR(Alphabet((0, 1)), models, CLUSTERS, (0.75, 0.25)))
+    staying = pytest.approx(0.75 * np.exp(-1) + 0.25 * np.exp(-3))
+    assert mmm.next(kinds, history, time=1)[1] == staying
+    assert mmm.forecast(kinds, history, 1)["1"][0] == staying

@@ -7,6 +7,8 @@ import numpy as np
 
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
+from mmmlang.ir.arrays import Floats
+from mmmlang.ir.rates import RatesIR
 from mmmlang.models.classifier import Classifier
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.values.record import Record
@@ -31,6 +33,15 @@ def alike_hmms(models: Sequence[Any]) -> bool:
     return all(shape == shapes[0] for shape in shapes)
 
 
+def shares_given(clusters: Classifier, history: Any) -> Floats:
+    """In continuous time a lone state is given, not scored, and so favours no cluster."""
+    if isinstance(clusters.ir.models[0], RatesIR):
+        is_row = isinstance(history, Mapping) and all(np.ndim(v) == 0 for v in history.values())
+        if is_row or (isinstance(history, list) and len(history) == 1):
+            history = None
+    return clusters.shares_after(history, "history")
+
+
 def mixed_answer(
     clusters: Classifier, history: Any, ask: Callable[[Any], Mapping[Any, Any]]
 ) -> dict[Any, Any]:
@@ -39,7 +50,7 @@ def mixed_answer(
     if alphabet is None and not alike_hmms(models):
         hint = "ask one of them: model.models[predict(model, history)]"
         raise MmmError("next() mixes only clusters that have symbols, or HMMs", hint=hint)
-    shares = clusters.shares_after(history, "history").tolist()
+    shares = shares_given(clusters, history).tolist()
     answers = [(share, ask(model)) for share, model in zip(shares, models, strict=True) if share]
     if alphabet is not None:
         return _mixed(answers, alphabet)

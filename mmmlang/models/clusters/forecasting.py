@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from mmmlang.errors import MmmError
+from mmmlang.ir.rates import RatesIR
 from mmmlang.models.classifier import Classifier
-from mmmlang.models.clusters.following import alike_hmms
+from mmmlang.models.clusters.following import alike_hmms, shares_given
 from mmmlang.models.hmm.forecasting import mixed_forecast
 from mmmlang.models.hmm.hidden import is_empty
 from mmmlang.models.reports.forecasting import Ahead, Chances, Forecast, forecast_of, own_forecast
@@ -15,7 +16,9 @@ from mmmlang.models.reports.forecasting import Ahead, Chances, Forecast, forecas
 @own_forecast.register
 def _forecast(model: Classifier, history: Any, steps: int, ahead: Ahead) -> Forecast:
     shares = np.array(list(model.shares.values()))
-    if not is_empty(history):
+    if isinstance(model.ir.models[0], RatesIR):
+        shares = shares_given(model, history)
+    elif not is_empty(history):
         next(iter(model.models.values())).encoder.history(history, "history")
         scores, members = model.memberships(history)
         if scores[0] == -np.inf:
