@@ -13,6 +13,7 @@ from mmmlang.models.model import Model
 from mmmlang.pictures.charts import busiest, name_ticks
 from mmmlang.pictures.diagrams import labels
 from mmmlang.pictures.figure import COLOURS, INK, Panel, colour, legend
+from mmmlang.runtime.transitions.contexts import ROOT, Graph
 
 _GREY = "#d9d9d9"
 _POINTS = 200
@@ -128,9 +129,26 @@ def _moves(model: Hmm, rows: Floats) -> Iterator[Panel]:
             [at for at, own in enumerate(terms, first) if own.column == term.column and is_switch],
         ] = 0
         grid[:, place] = x
-        chances = np.array([motion.matrix(row) for row in grid])
-        for state, name in enumerate(states):
-            yield _curves(x, chances[:, state], seen, states, term.text(), f"from {name}")
+        shares, graph = np.array([motion.shares_at(row, False) for row in grid]), motion.graph
+        for node, history in _histories(graph):
+            moves, chances = slice(*graph.starts[node : node + 2]), np.zeros((len(x), len(states)))
+            chances[:, graph.states[graph.targets[moves]]] = shares[:, graph.entries[moves]]
+            name = ":".join(states[state] for state in history)
+            yield _curves(x, chances, seen, states, term.text(), f"from {name}")
+
+
+def _histories(graph: Graph) -> list[tuple[int, tuple[int, ...]]]:
+    """Each node with its state, or if rules look further back, the shortest way to it."""
+    found: dict[int, tuple[int, ...]] = {ROOT: ()}
+    for node in (waiting := [ROOT]):
+        for target in graph.targets[graph.starts[node] : graph.starts[node + 1]].tolist():
+            if target not in found:
+                found[target] = (*found[node], int(graph.states[target]))
+                waiting.append(target)
+    del found[ROOT]
+    if len({history[-1] for history in found.values()}) == len(found):
+        found = {node: history[-1:] for node, history in found.items()}
+    return sorted(found.items(), key=lambda each: (len(each[1]), each[1]))
 
 
 def _curves(
