@@ -62,6 +62,8 @@ def test_the_tune_may_be_names_in_a_stated_key_or_in_another_part():
         ("harmony([])", "at least one piece"),
         ("harmony(p)", "a list of pieces"),
         ('harmony([p], lead="descant")', "the lead must be one of"),
+        ('harmony([{top: ["c4"], low: ["c3"]}])', "takes MIDI numbers"),
+        ("harmony([{top: [], low: []}])", "with notes"),
         ("harmonise(harmony([p]), [0])", "no notes"),
         ('harmonise(harmony([p]), ["c4 e4"])', "one note at a time"),
         ("harmonise(harmony([p]), {pitch: [60]})", "a list of pitches"),
