@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,13 @@ from mmmlang.values.operators import native
 from mmmlang.values.table import Groups, Ragged, Table
 from mmmlang.values.tabular.labelled import labelled
 
+_BARE = frozenset({np.ndarray, list, tuple, str})  # kinds of sequence that never have labels
+
 
 def row_labels(data: Any) -> Any:
     """Those of one sequence, or None."""
+    if type(data) in _BARE:
+        return None
     if library_of(data) == "pandas" and hasattr(data, "iloc"):
         is_plain_frame = data.ndim == 2 and pandas_index(data) is None
         dates = native(data).row_labels() if is_plain_frame else None
@@ -27,6 +32,8 @@ def row_labels(data: Any) -> Any:
 
 
 def _labels_of_each(data: Any, count: int) -> list[Any]:
+    if type(data) is list and _BARE.issuperset(map(type, data)):
+        return [None] * count
     data = native(data)
     if isinstance(data, Groups | Ragged):
         whole, offsets = data.end_to_end()
@@ -43,7 +50,7 @@ def by_step(result: Any, data: Any, states: Any = None) -> Any:
     if not is_stack and not isinstance(result, list):
         return _one(result, row_labels(data), states)
     each = _labels_of_each(data, len(result))
-    if states is None and all(labels is None for labels in each):
+    if states is None and set(map(type, each)) <= {NoneType}:
         return result
     if is_stack:
         return labelled(result, each, states, is_stack=True)

@@ -10,6 +10,7 @@ from mmmlang.data.folders import Folder
 from mmmlang.data.measurements import Measurements, counts_of, measurements_of
 from mmmlang.data.misreadings import are_measurements
 from mmmlang.errors import MmmError
+from mmmlang.ir.arrays import Floats
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.frames import plain_data
@@ -19,20 +20,41 @@ _LOOKED_AT = 2_000  # values
 
 def emission_for(data: Any) -> str:
     """What `hmm()` emits when it is not told: "normal" for measurements, or else "symbols"."""
+    fields = _start_of_arrays(data) or _numbers_by_field(data)
+    if any(map(are_measurements, fields)):
+        return "normal"
+    for numbers in fields:
+        if len(set(numbers.tolist())) > max(50, 0.8 * len(numbers)):
+            hint = 'say which: hmm(emit="normal"), hmm(emit="poisson") or hmm(emit="symbols")'
+            message = "these whole numbers hardly repeat, so they could be measurements or symbols"
+            raise MmmError(message, hint=hint)
+    return "symbols"
+
+
+def _start_of_arrays(data: Any) -> list[Floats]:
+    """The first of bare arrays of whole numbers, read at once. Other data gives nothing."""
+    arrays, count = [], 0
+    for each in data if type(data) is list else [data]:
+        if type(each) is not np.ndarray or each.dtype.kind not in "iu":
+            return []
+        arrays.append(each if each.ndim == 1 else each.flat[:_LOOKED_AT])
+        if (count := count + each.size) >= _LOOKED_AT:
+            break
+    if not count:
+        return []
+    arrays[-1] = arrays[-1][:_LOOKED_AT]
+    return [np.concatenate(arrays, dtype=np.float64)[:_LOOKED_AT]]
+
+
+def _numbers_by_field(data: Any) -> list[Floats]:
+    """The first numbers of each column. There are none if some value is not a number."""
     fields: dict[Any, list[float]] = {}
     for field, value in itertools.islice(_values_in(data, None), _LOOKED_AT):
         if isinstance(value, int | float | np.number):
             fields.setdefault(field, []).append(float(min(max(value, -1e300), 1e300)))
         elif value is not None:
-            return "symbols"
-    if any(are_measurements(np.array(numbers)) for numbers in fields.values()):
-        return "normal"
-    for numbers in fields.values():
-        if len(set(numbers)) > max(50, 0.8 * len(numbers)):
-            hint = 'say which: hmm(emit="normal"), hmm(emit="poisson") or hmm(emit="symbols")'
-            message = "these whole numbers hardly repeat, so they could be measurements or symbols"
-            raise MmmError(message, hint=hint)
-    return "symbols"
+            return []
+    return [np.array(numbers) for numbers in fields.values()]
 
 
 def _values_in(data: Any, field: Any) -> Iterator[tuple[Any, Any]]:

@@ -143,7 +143,9 @@ class UntrainedHmm(Untrained):
         if not steps.observed(0):
             raise no_data(0)
         sample = steps.sample.data.steps if numbers.size else steps.sample.data.steps[:, 0]
-        components = self._settings.for_channel("", kind.name).get("components", 1)
+        components = 1
+        if self._settings.components is not None:
+            components = self._settings.for_channel("", kind.name).get("components", 1)
         wish = Wish(kind.name, Series(kind.support), components=components)
         emissions = blank_numbers(wish, len(states), sample, self._settings.covariance)
         return steps, emissions, numbers.columns

@@ -3,7 +3,6 @@
 import functools
 import importlib
 import pkgutil
-from collections.abc import Iterator
 
 from mmmlang.ir.hmm import NumberEmissions
 
@@ -14,14 +13,13 @@ def _import_all() -> None:
         importlib.import_module(module.name)
 
 
-def _below(kind: type[NumberEmissions]) -> Iterator[type[NumberEmissions]]:
-    for each in kind.__subclasses__():
-        yield each
-        yield from _below(each)
-
-
 def emission_kinds() -> dict[str, type[NumberEmissions]]:
     _import_all()
-    # One that is stored under another name serves a family only when its mean is a sum.
-    kinds = (kind for kind in _below(NumberEmissions) if "stored_as" not in vars(kind))
-    return {kind.name: kind for kind in kinds if "name" in vars(kind)}
+    kinds, waiting = {}, NumberEmissions.__subclasses__()[::-1]
+    while waiting:
+        kind = waiting.pop()
+        waiting += kind.__subclasses__()[::-1]
+        # One that is stored under another name serves a family only when its mean is a sum.
+        if "name" in (own := vars(kind)) and "stored_as" not in own:
+            kinds[kind.name] = kind
+    return kinds

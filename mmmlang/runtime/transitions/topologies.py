@@ -3,11 +3,14 @@
 import numpy as np
 
 from mmmlang.ir.arrays import Ints
-from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries, rules_from_rows
+from mmmlang.ir.rules import NOTHING, Rules, rules_from_entries
 
 
 def ergodic(states: int) -> Rules:
-    return rules_from_rows(np.ones((states + 1, states)), first_key=NOTHING)
+    """From the start and from each state, to every state."""
+    keys = np.arange(NOTHING, states, dtype=np.int32)[:, None]
+    targets = np.tile(np.arange(states, dtype=np.int32), states + 1)
+    return Rules(keys, np.arange(states + 2) * states, targets, np.ones(len(targets)))
 
 
 def left_right(states: int) -> Rules:
