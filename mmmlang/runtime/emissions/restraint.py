@@ -50,6 +50,8 @@ class Restraint(NamedTuple):
 def reestimated(rules: Rules, counts: Floats, old: Floats, smooth: Floats | float) -> Floats:
     """Counts by weight, as shares within each rule. A rule with no evidence keeps `old`."""
     sizes, totals = rules.starts[1:] - rules.starts[:-1], rules.totals(counts)
-    seen, divisors = (totals > UNSEEN).repeat(sizes), (totals + smooth * sizes).repeat(sizes)
-    added = smooth.repeat(sizes) if isinstance(smooth, np.ndarray) else smooth
-    return np.asarray(np.divide(counts + added, divisors, out=old.copy(), where=seen))
+    seen, divisors = totals > UNSEEN, (totals + smooth * sizes).repeat(sizes)
+    counts = counts + (smooth.repeat(sizes) if isinstance(smooth, np.ndarray) else smooth)
+    if np.count_nonzero(seen) == len(seen):
+        return np.asarray(counts / divisors)
+    return np.asarray(np.divide(counts, divisors, out=old.copy(), where=seen.repeat(sizes)))

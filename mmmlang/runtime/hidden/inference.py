@@ -161,8 +161,9 @@ class Inference:
     def _each_batch(self, work: Callable[[Batch], Result]) -> list[Result]:
         steps, offsets = self._data
         seconds = len(steps) * seconds_per_step(self._dynamics.width, self._dynamics.cost)
-        is_small = len(steps) <= self._passes.batch_steps and seconds < WORTH_SHARING
-        if is_small or len(offsets) == 2:
+        if seconds < WORTH_SHARING and len(steps) <= self._passes.batch_steps:
+            return [work(self._whole())]
+        if len(offsets) == 2:
             return list(side_by_side(Work.IN_PLACE, work, [self._whole()], seconds))
         size, sequences = self._passes.batch_steps, len(offsets) - 1
         if in_step := self._passes.takes_lanes:
@@ -181,8 +182,11 @@ class Inference:
         return total_of(self._each_batch(work))
 
     def _counts(self, batch: Batch, score: float, flows: Any, shares: Floats) -> Counts:
-        firsts = batch.offsets[:-1][batch.offsets[1:] > batch.offsets[:-1]]
-        start = np.einsum("ij->j", shares.take(firsts, axis=0))[: self._dynamics.states]
+        if len(batch.offsets) == 2 and len(shares):
+            start = shares[0, : self._dynamics.states].copy()
+        else:
+            firsts = batch.offsets[:-1][batch.offsets[1:] > batch.offsets[:-1]]
+            start = np.einsum("ij->j", shares.take(firsts, axis=0))[: self._dynamics.states]
         return Counts(float(score), start, flows, self._emitter.statistics(batch.steps, shares))
 
     def _spare_trellis(self, batch: Batch) -> Floats:

@@ -36,25 +36,28 @@ class Links(NamedTuple):
 
 
 class Dynamics:
-    def __init__(self, start: Floats, starts: Ints, targets: Ints, chances: Floats) -> None:
+    def __init__(
+        self,
+        start: Floats,
+        starts: Ints,
+        targets: Ints,
+        chances: Floats,
+        sources: Ints | None = None,
+    ) -> None:
+        """`sources` has the state that each edge leaves, if that is known already."""
+        self.sources = owners_of(starts) if sources is None else sources
         self.start, self.starts, self.targets, self.chances = start, starts, targets, chances
         self.states = len(start)
         self.width = width_for(self.states)
         self.shape = shape_for(self.width)
         self.cost = len(chances)  # how many moves one pass weighs at each step
         self.is_dense = self.width <= 16 or len(chances) * 8 >= self.states**2
+        self.wide_start = padded_states(start, 0.0)
+        self._is_full = np.count_nonzero(chances) == self.states**2
 
     @cached_property
     def log_start(self) -> Floats:
         return log_of(self.wide_start)
-
-    @cached_property
-    def wide_start(self) -> Floats:
-        return padded_states(self.start, 0.0)
-
-    @cached_property
-    def sources(self) -> Ints:
-        return owners_of(self.starts)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -79,10 +82,6 @@ class Dynamics:
                 return None
             rows.append(ahead)
         return np.asarray(1.0 - np.array(rows))
-
-    @cached_property
-    def _is_full(self) -> bool:
-        return bool(np.count_nonzero(self.chances) == self.states**2)
 
     @cached_property
     def _is_entered(self) -> bool:

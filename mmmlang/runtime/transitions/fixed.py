@@ -3,7 +3,7 @@
 import numpy as np
 
 from mmmlang import limits
-from mmmlang.ir.arrays import Flags, Floats, Ints, offsets_of
+from mmmlang.ir.arrays import Flags, Floats, Ints, offsets_of, owners_of
 from mmmlang.ir.rules import NOTHING, Rules
 from mmmlang.runtime.chains.resolver import NO_RULE, rule_by_source
 from mmmlang.runtime.transitions.dynamics import Dynamics
@@ -29,12 +29,15 @@ class Topology:
             ends[1:] - ends[1],
             rules.targets[self.edge_entries].astype(np.int64),
         )
-        self.serving = np.unique(rule_of)  # the rules that some state or the start uses
+        self._sources, self._firsts = owners_of(self._starts), rules.targets[self.start_entries]
+        self.serving = np.flatnonzero(np.bincount(rule_of))  # the rules that are in use
 
     def dynamics(self, shares: Floats) -> Dynamics:
         start = np.zeros(self.states)
-        start[self.rules.targets[self.start_entries]] = shares[self.start_entries]
-        return Dynamics(start, self._starts, self._targets, shares[self.edge_entries])
+        start[self._firsts] = shares[self.start_entries]
+        return Dynamics(
+            start, self._starts, self._targets, shares[self.edge_entries], self._sources
+        )
 
 
 def _with_equal_weights(rules: Rules, keys: Ints, states: int) -> Rules:
