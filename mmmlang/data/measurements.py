@@ -223,6 +223,10 @@ def _joined(data: Any, name: str) -> Sequences:
             return Sequences(_as_rows(steps, name), offsets_of(list(map(len, data))))
         except (TypeError, ValueError):
             pass  # the slower way below finds which one is at fault
+    elif all(isinstance(item, list) for item in data):
+        with contextlib.suppress(TypeError, ValueError):  # steps that are not bare numbers
+            steps = np.fromiter(chain.from_iterable(data), np.float64)
+            return Sequences(steps[:, None], offsets_of(list(map(len, data))))
     titles = [f"sequence {number} of {name}" for number in range(1, len(data) + 1)]
     each = [
         _as_rows(_numbers(item, title), title) for item, title in zip(data, titles, strict=True)
