@@ -12,7 +12,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.classifier import ClassifierIR
 from mmmlang.ir.hidden.general import GeneralIR
-from mmmlang.ir.hmm import HmmIR, SymbolEmissions
+from mmmlang.ir.hidden.plain import HmmIR, SymbolEmissions
 from mmmlang.ir.mixture import FactorialIR, MixedIR, Mixture, TableIR
 from mmmlang.ir.rules import Rules
 from mmmlang.syntax import tree

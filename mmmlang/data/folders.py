@@ -26,7 +26,7 @@ from mmmlang.runtime.execution.shards import Origins, Shard
 from mmmlang.runtime.sequences import Sequences
 from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.fields import HasFields
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 from mmmlang.values.shapes import Several, Steps, is_one_column
 
 Form = TypeVar("Form")

@@ -23,7 +23,7 @@ from mmmlang.runtime.execution.side_by_side import (
     Work,
     side_by_side,
 )
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 
 enter_stages()  # here, since a worker imports nothing else of the language
 

@@ -37,8 +37,8 @@ from mmmlang.runtime.execution.side_by_side import (
     keeper,
     side_by_side,
 )
+from mmmlang.values.output.progress import progress
 from mmmlang.values.plain import plain_value
-from mmmlang.values.progress import progress
 from mmmlang.values.record import Record
 from mmmlang.values.seeds import generator
 

@@ -12,7 +12,7 @@ from mmmlang.gestures.stages.learning import learners
 from mmmlang.gestures.stages.search import Found, Search
 from mmmlang.gestures.stages.stage import Picture
 from mmmlang.ir.arrays import Array, Floats, Ints
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 
 Learned: TypeAlias = tuple[tuple[Any, ...], ...]  # by stage
 

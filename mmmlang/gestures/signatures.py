@@ -15,7 +15,7 @@ from mmmlang.gestures.stages.learning import Learner, Lesson, learners
 from mmmlang.gestures.stages.stage import Among, Between, Share, stages
 from mmmlang.ir.arrays import Array, Floats
 from mmmlang.ir.classifier import ClassifierIR
-from mmmlang.ir.hmm import HmmIR
+from mmmlang.ir.hidden.plain import HmmIR
 from mmmlang.ir.pipeline import STAGES, StageType
 from mmmlang.ir.signature import Check, Parameter, Signature
 from mmmlang.models.classifier import Classifier, ClassifierOptions, classes_of, fit_classes

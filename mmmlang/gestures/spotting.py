@@ -20,7 +20,7 @@ from mmmlang.ir.values import Value
 from mmmlang.models.classifier import winners
 from mmmlang.values.fields import HasFields
 from mmmlang.values.frames import plain_data
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 from mmmlang.values.table import Table
 
 _FASTEST, _SLOWEST = 0.7, 1.4  # lengths to try, as multiples of a short and a long gesture's

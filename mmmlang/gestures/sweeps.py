@@ -15,7 +15,7 @@ from mmmlang.ir.pipeline import steps_of
 from mmmlang.limits import Limit
 from mmmlang.models.classifier import label_codes, winners
 from mmmlang.values.arguments import items
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 from mmmlang.values.table import Ranking
 
 RUNS = Limit(1_000, "runs in a sweep")

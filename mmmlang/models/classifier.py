@@ -39,7 +39,7 @@ from mmmlang.values.containers import columns_of, is_sequence
 from mmmlang.values.display import show
 from mmmlang.values.fields import internal
 from mmmlang.values.frames import plain_data
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 from mmmlang.values.record import Record
 from mmmlang.values.seeds import generator
 from mmmlang.values.shapes import Several, Steps

@@ -8,7 +8,7 @@ from mmmlang.ir.arrays import read_only
 from mmmlang.models.requests import FitOptions, Training
 from mmmlang.runtime.em import Problem, Reporter, Stopping, best_climb
 from mmmlang.runtime.execution.jit import expecting
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 
 Parameters = TypeVar("Parameters")
 

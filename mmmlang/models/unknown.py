@@ -18,7 +18,7 @@ from mmmlang.ir.arrays import Floats
 from mmmlang.ir.chain import ChainIR
 from mmmlang.ir.classifier import ClassifierIR
 from mmmlang.ir.hidden.emissions import SymbolEmissions
-from mmmlang.ir.hmm import HmmIR
+from mmmlang.ir.hidden.plain import HmmIR
 from mmmlang.ir.mixture import MixedIR
 from mmmlang.ir.models import ModelIR
 from mmmlang.ir.rules import Rules, rules_from_entries

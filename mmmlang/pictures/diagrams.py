@@ -11,7 +11,7 @@ from mmmlang.gestures.pipeline import Pipeline, Recogniser
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.diagram import Diagram
-from mmmlang.ir.hmm import Emissions, NumberEmissions, SymbolEmissions
+from mmmlang.ir.hidden.plain import Emissions, NumberEmissions, SymbolEmissions
 from mmmlang.ir.pipeline import CallIR, ParameterIR, written
 from mmmlang.ir.rules import FIRST_PATTERN, NOTHING, Rules
 from mmmlang.models.chain.chain import Chain

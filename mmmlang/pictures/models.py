@@ -11,7 +11,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Ints
 from mmmlang.ir.diagram import Diagram
 from mmmlang.ir.hidden.layout import Layout
-from mmmlang.ir.hmm import Emissions
+from mmmlang.ir.hidden.plain import Emissions
 from mmmlang.models.chain.chain import Chain
 from mmmlang.models.classifier import Labeller
 from mmmlang.models.hmm.hmm import Hmm

@@ -20,8 +20,8 @@ from mmmlang.registry import all_verbs
 from mmmlang.repl.workspace import Workspace
 from mmmlang.values.display import abridged, cut, describe, widened, width_of
 from mmmlang.values.fields import HasFields
+from mmmlang.values.output.terminal import Terminal
 from mmmlang.values.table import Table
-from mmmlang.values.terminal import Terminal
 
 _HABITS = {"help": "help", **dict.fromkeys(["exit", "exit()", "quit", "quit()"], "quit")}
 _KEYS = """

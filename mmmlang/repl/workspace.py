@@ -11,7 +11,7 @@ from mmmlang.ir.values import quote
 from mmmlang.session import Session
 from mmmlang.syntax.words import is_transition_string
 from mmmlang.values.display import literal
-from mmmlang.values.terminal import Terminal
+from mmmlang.values.output.terminal import Terminal
 
 _ROWS_SHOWN = 20
 

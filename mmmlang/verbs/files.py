@@ -23,8 +23,8 @@ from mmmlang.models.model import Model, Weighted
 from mmmlang.music.files import WRITING_OPTIONS, WRITTEN_MUSIC, music_bytes
 from mmmlang.music.notation import Beats
 from mmmlang.registry import uncollected, verb
-from mmmlang.values import exporting
 from mmmlang.values.arguments import FilePath, refuse_others, wrong
+from mmmlang.values.output import exporting
 from mmmlang.verbs.reading import (
     JSON_LINES_FORMATS,
     MODEL_FORMATS,

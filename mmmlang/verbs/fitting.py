@@ -6,7 +6,7 @@ from mmmlang.data.class_labels import Labels
 from mmmlang.data.folders import Folder
 from mmmlang.data.weights import Weights
 from mmmlang.ir.classifier import ClassifierIR
-from mmmlang.ir.hmm import HmmIR
+from mmmlang.ir.hidden.plain import HmmIR
 from mmmlang.models.model import Model, Untrained, Weighted
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Amount, Count, End, Positive, Seed, Smooth

@@ -8,7 +8,7 @@ from mmmlang.errors import MmmError, did_you_mean
 from mmmlang.models.model import Model
 from mmmlang.registry import all_verbs, verb
 from mmmlang.values.display import show
-from mmmlang.values.terminal import Terminal
+from mmmlang.values.output.terminal import Terminal
 
 
 @verb

@@ -11,7 +11,7 @@ from mmmlang.ide.typed import open_brackets
 from mmmlang.repl.completion import completions
 from mmmlang.repl.workspace import Workspace
 from mmmlang.syntax.lexer import MmmLexer
-from mmmlang.values.terminal import Terminal
+from mmmlang.values.output.terminal import Terminal
 
 COUPLED, FACTORIAL, HMM, CLASSIFIER = (
     mmm.parse(SOURCES[kind]) for kind in ("coupled", "factorial", "hmm", "classifier")

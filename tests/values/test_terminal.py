@@ -4,7 +4,7 @@ import pytest
 
 import mmmlang as mmm
 from mmmlang.values.display import width_of
-from mmmlang.values.terminal import Terminal
+from mmmlang.values.output.terminal import Terminal
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from mmmlang.compiler.hidden.families import compile_family
 from mmmlang.compiler.rules import Names, compile_rules
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
-from mmmlang.ir.hmm import Emissions, SymbolEmissions
+from mmmlang.ir.hidden.plain import Emissions, SymbolEmissions
 from mmmlang.runtime.emissions.channels import Channels, some_symbols
 from mmmlang.syntax import tree
 

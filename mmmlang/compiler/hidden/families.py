@@ -9,8 +9,8 @@ from mmmlang.compiler.terms import WrittenSum, compile_sum, number_of, sums_of
 from mmmlang.errors import MmmError, one_of
 from mmmlang.ir.arrays import Floats, offsets_of
 from mmmlang.ir.hidden.emissions import LINKS, Argument
+from mmmlang.ir.hidden.plain import Emissions, NumberEmissions
 from mmmlang.ir.hidden.terms import Sums
-from mmmlang.ir.hmm import Emissions, NumberEmissions
 from mmmlang.ir.signature import Parameter, Signature
 from mmmlang.runtime.emissions import emission_kinds
 from mmmlang.runtime.emissions.components import Components

@@ -10,7 +10,7 @@ from mmmlang.compiler.rules import Names, compile_alphabet
 from mmmlang.compiler.terms import compile_levels
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.hidden.emissions import SymbolEmissions
-from mmmlang.ir.hmm import HmmIR, series_name
+from mmmlang.ir.hidden.plain import HmmIR, series_name
 from mmmlang.syntax import tree
 
 

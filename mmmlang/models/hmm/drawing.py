@@ -8,7 +8,7 @@ from mmmlang import limits
 from mmmlang.data.rows import emitted_values, future_of, table_of_rows
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.arrays import Floats, Ints
-from mmmlang.ir.hmm import HmmIR
+from mmmlang.ir.hidden.plain import HmmIR
 from mmmlang.models.hmm.hidden import Position
 from mmmlang.models.requests import SampleOptions
 from mmmlang.runtime.emissions.drawing import draw_into

@@ -6,7 +6,7 @@ import numpy as np
 
 from mmmlang.data.weights import weights_for, with_weights
 from mmmlang.ir.arrays import Floats
-from mmmlang.ir.hmm import SymbolEmissions
+from mmmlang.ir.hidden.plain import SymbolEmissions
 from mmmlang.ir.rules import Rules
 from mmmlang.models.evidence import Scored, own_evidence
 from mmmlang.models.hmm.hmm import Hmm

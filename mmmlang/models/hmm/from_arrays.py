@@ -10,7 +10,7 @@ from mmmlang.data.transposed import refuse_transposed
 from mmmlang.errors import MmmError, counted
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats, read_only
-from mmmlang.ir.hmm import Emissions, HmmIR, SymbolEmissions, numbered_states
+from mmmlang.ir.hidden.plain import Emissions, HmmIR, SymbolEmissions, numbered_states
 from mmmlang.ir.rules import NOTHING, rules_from_entries
 from mmmlang.ir.stored import stored_fields
 from mmmlang.runtime.emissions import emission_kinds

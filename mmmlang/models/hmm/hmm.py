@@ -20,7 +20,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints, read_only
 from mmmlang.ir.hidden.layout import Layout
 from mmmlang.ir.hidden.parameters import COUNT
-from mmmlang.ir.hmm import HmmIR
+from mmmlang.ir.hidden.plain import HmmIR
 from mmmlang.ir.mixture import TableIR
 from mmmlang.ir.values import Value
 from mmmlang.models.hmm.drawing import Drawer

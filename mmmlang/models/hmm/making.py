@@ -11,7 +11,7 @@ from mmmlang.errors import MmmError, counted
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.hidden.layout import Series
 from mmmlang.ir.hidden.parameters import COUNT, names_of
-from mmmlang.ir.hmm import Emissions, HmmIR, numbered_states
+from mmmlang.ir.hidden.plain import Emissions, HmmIR, numbered_states
 from mmmlang.models.hmm.from_arrays import ir_from_arrays
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.moves import blank_transitions

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.hidden.parameters import Parameter, free_count
-from mmmlang.ir.hmm import SymbolEmissions
+from mmmlang.ir.hidden.plain import SymbolEmissions
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.parameters import count_parameters
 from mmmlang.runtime import parameters as counts

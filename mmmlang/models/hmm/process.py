@@ -13,8 +13,8 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.hidden.layout import Layout, Series
+from mmmlang.ir.hidden.plain import SymbolEmissions
 from mmmlang.ir.hidden.terms import columns_in
-from mmmlang.ir.hmm import SymbolEmissions
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.processes import ModelProcess, Openings, Request, Variable, process_after
 from mmmlang.runtime.chains.contexts import Successors

@@ -15,7 +15,7 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Flags, Floats, Ints
 from mmmlang.ir.hidden.layout import Layout
 from mmmlang.ir.hidden.parameters import names_of
-from mmmlang.ir.hmm import HmmIR, NumberEmissions
+from mmmlang.ir.hidden.plain import HmmIR, NumberEmissions
 from mmmlang.models.requests import FinalOptions, HeldTraining, Training
 from mmmlang.models.training import added_count, train
 from mmmlang.runtime.emissions.diagonal_normal import Normal

@@ -30,7 +30,7 @@ from mmmlang.runtime.emissions.normal import NormalEmissions
 from mmmlang.runtime.execution.shards import Shards
 from mmmlang.runtime.mixture.joint import require_exact
 from mmmlang.values.arguments import wrong
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 from mmmlang.values.seeds import generator
 
 Learners = dict[str, Callable[[HmmOptions], Hmm]]  # by part

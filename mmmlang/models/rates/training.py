@@ -18,7 +18,7 @@ from mmmlang.runtime.rates.exponentials import leads_to
 from mmmlang.runtime.rates.fitting import Summit, Surface, climb
 from mmmlang.runtime.rates.likelihood import Intervals, Moves, log_chances
 from mmmlang.values.display import literal
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 from mmmlang.values.seeds import generator
 
 NO_MOVES = "no subject ever changes state, so there are no rates to learn"

@@ -19,7 +19,7 @@ from mmmlang.models.reports.likelihood import BOUNDARY, Block, Likelihood, Study
 from mmmlang.models.requests import SampleOptions
 from mmmlang.runtime.execution.side_by_side import Work, keeper, side_by_side
 from mmmlang.runtime.sequences import Sequences
-from mmmlang.values.progress import progress
+from mmmlang.values.output.progress import progress
 from mmmlang.values.shapes import Several
 
 _SECONDS_PER_STEP = 2e-6  # of one refit, roughly

@@ -4,7 +4,7 @@ import functools
 import importlib
 import pkgutil
 
-from mmmlang.ir.hmm import NumberEmissions
+from mmmlang.ir.hidden.plain import NumberEmissions
 
 
 @functools.cache

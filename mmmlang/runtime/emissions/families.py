@@ -13,7 +13,7 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Array, Floats, Ints, log_of
-from mmmlang.ir.hmm import Emissions, SymbolEmissions
+from mmmlang.ir.hidden.plain import Emissions, SymbolEmissions
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.emissions.emitter import (
     Emitter,

@@ -10,7 +10,7 @@ import numpy as np
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.hidden.layout import Layout
-from mmmlang.ir.hmm import Emissions
+from mmmlang.ir.hidden.plain import Emissions
 from mmmlang.ir.rules import NOTHING
 from mmmlang.runtime.emissions.emitter import (
     Emitter,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmmlang.ir.arrays import Flags, Ints
-from mmmlang.ir.hmm import SymbolEmissions
+from mmmlang.ir.hidden.plain import SymbolEmissions
 from mmmlang.runtime.sequences import Sequences
 
 _COMMON_ENDING = 0.05  # the share of sequences that a symbol must end, to deserve a state

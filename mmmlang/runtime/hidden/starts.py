@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from mmmlang.ir.arrays import Flags, Floats, Ints, owners_of
-from mmmlang.ir.hmm import Emissions
+from mmmlang.ir.hidden.plain import Emissions
 from mmmlang.runtime.emissions.diagonal_normal import standardised
 from mmmlang.runtime.emissions.restraint import Restraint
 from mmmlang.runtime.execution.padding import padded_states

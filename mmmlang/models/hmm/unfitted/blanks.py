@@ -5,8 +5,8 @@ import numpy as np
 from mmmlang import limits
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Floats
+from mmmlang.ir.hidden.plain import Emissions, SymbolEmissions
 from mmmlang.ir.hidden.terms import Sums
-from mmmlang.ir.hmm import Emissions, SymbolEmissions
 from mmmlang.ir.rules import rules_from_rows
 from mmmlang.models.hmm.unfitted.plans import Plan, Wish
 from mmmlang.runtime.emissions import emission_kinds

@@ -6,7 +6,7 @@ import numpy as np
 
 from mmmlang.data.encoders import Encoder
 from mmmlang.ir.hidden.emissions import Emissions, SymbolEmissions
-from mmmlang.ir.hmm import HmmIR, numbered_states
+from mmmlang.ir.hidden.plain import HmmIR, numbered_states
 from mmmlang.ir.mixture import PartIR
 from mmmlang.ir.rules import NOTHING, rules_from_rows
 from mmmlang.models.hmm.hmm import Hmm

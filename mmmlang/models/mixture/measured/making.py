@@ -15,7 +15,7 @@ from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Ints
 from mmmlang.ir.hidden.layout import Layout, Series
-from mmmlang.ir.hmm import numbered_states
+from mmmlang.ir.hidden.plain import numbered_states
 from mmmlang.ir.rules import NOTHING
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.making import UntrainedHmm

@@ -8,8 +8,8 @@ import numpy as np
 
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.hidden.parameters import Parameter, Range
+from mmmlang.ir.hidden.plain import Emissions
 from mmmlang.ir.hidden.terms import Sums
-from mmmlang.ir.hmm import Emissions
 from mmmlang.runtime.emissions.diagonal_normal import least_variance, mean_and_variance
 from mmmlang.runtime.emissions.distributions.distribution import Distribution, linked
 from mmmlang.runtime.emissions.emission import Adapted, observed_in

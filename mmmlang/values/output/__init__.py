@@ -1,0 +1,1 @@
+"""Where values go: a terminal, or a file of text."""
