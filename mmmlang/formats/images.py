@@ -73,6 +73,8 @@ def opened_image(path: Path) -> Iterator[Any]:
                 image = _opened(file)
             PIXELS.check(image.width * image.height)
             yield image
+        except GeneratorExit:  # may come as Python exits, when the names below are gone
+            raise
         except (MmmError, Image.DecompressionBombError):
             raise MmmError(f"{path} is {PIXELS.error().message}") from None
         except UnidentifiedImageError:

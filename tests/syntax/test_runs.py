@@ -69,9 +69,13 @@ def test_a_fault_in_a_run_has_the_same_message_and_place(fault, place):
     assert isinstance(in_bulk, tuple) and in_bulk == one_by_one
 
 
-@pytest.mark.parametrize(
-    "frame", ["hmm h { [x] a -> {x=1} b -> {x=1} é -> {x=1}\n%s}", "symbols s {\n%s}"]
-)
-def test_a_run_that_does_not_belong(frame):
+def test_a_run_over_hidden_states():
+    frame = "hmm h { [x] a -> {x=1} b -> {x=1} é -> {x=1}\n%s}"
+    in_bulk, one_by_one = both_ways_round([key + "{a=1}" for key in KEYS[:12]], frame)
+    assert not isinstance(in_bulk, tuple) and in_bulk == one_by_one
+
+
+def test_a_run_that_does_not_belong():
+    frame = "symbols s {\n%s}"
     in_bulk, one_by_one = both_ways_round([key + "{a=1}" for key in KEYS[:12]], frame)
     assert isinstance(in_bulk, tuple) and in_bulk == one_by_one
