@@ -183,7 +183,7 @@ def likeliest(
     need not be the likeliest values: a record or table of `values`, `states` and their `log_joint`.
 
     >>> parse("[a b] :{a=3|b=1} b:{a=1|b=9}") |> likeliest(3, where=contains("b"))
-    ["b", "b", "b"]
+    ["a", "b", "b"]
     """
     from mmmlang.models.constrained import question_of
     from mmmlang.models.processes import Request
