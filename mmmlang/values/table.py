@@ -10,6 +10,7 @@ import numpy as np
 
 from mmmlang.errors import MmmError, counted, one_of
 from mmmlang.ir.arrays import Ints, owners_of
+from mmmlang.runtime.execution.side_by_side import Work, side_by_side
 from mmmlang.values.column import Column, labels_at
 from mmmlang.values.columnar.cells import Rows
 from mmmlang.values.columnar.dataframes import table_frame
@@ -116,8 +117,10 @@ class Table(ShownAsTable):
 
     def rows(self, positions: Sequence[int] | Rows) -> "Table":
         rows = positions if isinstance(positions, slice | np.ndarray) else np.array(positions, int)
-        taken = {name: column.take(rows) for name, column in self._columns.items()}
-        return Table(taken, labels_at(self._index, rows))
+        columns = list(self._columns.values())
+        seconds = 0 if isinstance(rows, slice) else 5e-9 * len(rows) * len(columns)
+        taken = side_by_side(Work.COLUMNS, lambda column: column.take(rows), columns, seconds)
+        return Table(dict(zip(self._columns, taken, strict=True)), labels_at(self._index, rows))
 
     def field_names(self) -> list[str]:
         return [*self._columns, *properties_of(self)]

@@ -11,10 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from mmmlang.formats.encodings import encoded
-from mmmlang.ir.arrays import Array, Flags, Ints
+from mmmlang.ir.arrays import Array, Flags, Ints, offsets_of
+from mmmlang.runtime.execution.side_by_side import Work, side_by_side
 
 Arrow: TypeAlias = Any  # an array or a chunked array
 Texts: TypeAlias = Any  # a chunked array of strings
+
+_PARTS = 4
 
 
 def arrow_of(values: Array, known: Flags | None = None) -> Arrow:
@@ -91,6 +94,35 @@ def dictionary_encoded(texts: Texts) -> tuple[Arrow, Ints]:
     merged = pa.chunked_array(chunks).unify_dictionaries().chunks
     codes = np.concatenate([numpy_of(chunk.indices, np.int32) for chunk in merged])
     return merged[0].dictionary, codes
+
+
+def dictionary_encoded_in_parts(texts: Texts) -> tuple[Arrow, Ints]:
+    """As `dictionary_encoded`, in no set order, and faster where very many texts are distinct.
+
+    Equal texts fall in the same part, so the parts need no merging. Their smaller hash tables also
+    miss the processor's cache less often.
+    """
+    parts = np.concatenate([_part_of(*spelling) for spelling in _spellings(texts)])
+    codes = np.empty(len(texts), np.int32)
+
+    def encode(part: int) -> Arrow:
+        belongs = parts == part
+        distinct, codes[belongs] = dictionary_encoded(texts.filter(arrow_of(belongs)))
+        return distinct
+
+    found = list(side_by_side(Work.COLUMNS, encode, range(_PARTS), 1e-7 * len(texts)))
+    codes += offsets_of(list(map(len, found))).astype(np.int32)[parts]
+    return pa.concat_arrays(found), codes
+
+
+def _part_of(offsets: Ints, content: Array) -> Array:
+    """By each text's last byte and its middle one."""
+    if not len(content):
+        return np.zeros(len(offsets) - 1, np.uint8)
+    starts, ends = offsets[:-1], offsets[1:]
+    lengths = ends - starts
+    last, middle = (content.take(at, mode="clip") for at in (ends - 1, starts + lengths // 2))
+    return np.where(lengths > 0, (last + middle) % _PARTS, 0).astype(np.uint8)
 
 
 def release_memory() -> None:

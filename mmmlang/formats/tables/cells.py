@@ -29,6 +29,7 @@ Reading = list[Number | None]  # a number for each distinct cell
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 _SAMPLED = 256
 _MANY = 20_000  # distinct cells, past which importing Arrow's compute functions pays
+_VERY_LONG = 2_000_000  # cells, past which encoding them in parts pays
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, and follow no period in the data
 
 
@@ -145,7 +146,10 @@ class Cells:
             if not (gaps := self._gaps_among(self.texts)).any():
                 return _all_unguarded(self.texts)
             return _all_unguarded(self.texts).take(arrow_of(np.arange(len(self)), ~gaps))
-        distinct, codes = self._encoded
+        if len(self) > _VERY_LONG and 2 * len(set(self.sample)) > _SAMPLED:
+            distinct, codes = buffers.dictionary_encoded_in_parts(self.texts)
+        else:
+            distinct, codes = self._encoded
         known, texts = None, pa.chunked_array([distinct])
         if (gaps := self._gaps_among(texts)).any():
             known = ~gaps[codes]

@@ -13,6 +13,7 @@ from mmmlang.formats.tables.buffers import Arrow, Texts, arrow_of, equal_to, str
 from mmmlang.formats.tables.cells import Cells
 from mmmlang.formats.tables.headers import Top
 from mmmlang.formats.tables.layout import MOST_LISTED, Layout, Row
+from mmmlang.runtime.execution.side_by_side import Work, side_by_side
 
 PROBED_ROWS = 50
 
@@ -75,7 +76,10 @@ class Grid:
             found[column.name] = kinds.typed(column, marks, self.layout)
         if strays := [each for each in found.values() if isinstance(each, kinds.Strays)]:
             raise self._placed(strays, header)
-        return {c.name: found[c.name] if c.name in found else c.as_text() for c in columns}
+        words = [column for column in columns if column.name not in found]
+        texts = side_by_side(Work.COLUMNS, Cells.as_text, words, 2e-8 * sum(map(len, words)))
+        found |= {column.name: own for column, own in zip(words, texts, strict=True)}
+        return {column.name: found[column.name] for column in columns}
 
     def _named(self, top: Top, texts: list[Texts]) -> list[Cells]:
         """Without the columns that have neither a name nor a cell."""

@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 class Work(enum.Enum):
     IN_PLACE = enum.auto()  # kernels on this process's own arrays, which only its threads can run
+    COLUMNS = enum.auto()  # the same with numpy's and Arrow's own loops, which leave BLAS idle
     PORTABLE = enum.auto()  # kernels with their data, for any worker or cluster that joblib has
     PYTHON = enum.auto()  # holds the interpreter's lock, and so needs other processes
 
@@ -31,8 +32,8 @@ def side_by_side(
     `seconds` is a guess at the total, from the size of the data; Python work is timed instead.
     Portable work may have `shared`, an item from `keeper` for each job: it is `work(item, job)`.
     """
-    if kind is Work.IN_PLACE:
-        return threads.in_parallel(work, jobs, seconds)
+    if kind in (Work.IN_PLACE, Work.COLUMNS):
+        return threads.in_parallel(work, jobs, seconds, uses_blas=kind is Work.IN_PLACE)
     if kind is Work.PYTHON:
         return workers.run_python(work, jobs)
     return workers.run_portable(work, jobs, seconds, shared)

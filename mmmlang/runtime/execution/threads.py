@@ -47,7 +47,9 @@ def _next_in(results: "queue.SimpleQueue[Result]") -> Result:
             continue
 
 
-def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], seconds: float) -> list[Result]:
+def in_parallel(
+    work: Callable[[Job], Result], jobs: Sequence[Job], seconds: float, *, uses_blas: bool = True
+) -> list[Result]:
     """`work(job)` for each job, in order. `seconds` is a rough guess at the total.
 
     A kernel cannot be interrupted, so during a long job the caller only waits, and sees Ctrl-C.
@@ -80,7 +82,7 @@ def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], seconds: flo
             except Exception as error:
                 done.put((index, None, error))
 
-    is_large = len(jobs) > 1 and seconds > _WORTH_LIMITING
+    is_large = uses_blas and len(jobs) > 1 and seconds > _WORTH_LIMITING
     try:
         with JOB_SETTINGS.held() if is_large else contextlib.nullcontext():
             for _ in range(helpers):

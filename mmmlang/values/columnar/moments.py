@@ -21,6 +21,7 @@ from mmmlang.formats.dates import (
     shape_of,
 )
 from mmmlang.ir.arrays import Array, Flags, Ints
+from mmmlang.runtime.execution.side_by_side import Work, side_by_side
 from mmmlang.values.columnar.arrow import ArrowTexts, numpy_of
 from mmmlang.values.columnar.cells import Cells, Coded, Times, cells_of_list
 from mmmlang.values.display import describe
@@ -89,10 +90,13 @@ def _read_by_arrow(cells: ArrowTexts, example: str) -> list[Moments]:
     if iso[1] and not _all_end_with(texts, "Z"):
         return []
     kind, instants = pyarrow.timestamp("us", "UTC" if iso[1] else None), np.empty(len(texts), int)
+
+    def read_block(first: int) -> None:
+        own = slice(first, first + _BLOCK)
+        instants[own] = numpy_of(texts[own].cast(kind), np.int64, 0)
+
     try:
-        for first in range(0, len(texts), _BLOCK):
-            own = slice(first, first + _BLOCK)
-            instants[own] = numpy_of(texts[own].cast(kind), np.int64, 0)
+        side_by_side(Work.COLUMNS, read_block, range(0, len(texts), _BLOCK), 3e-8 * len(texts))
     except pyarrow.ArrowInvalid:
         return []
     ahead = np.broadcast_to(0, len(cells)) if iso[1] else None

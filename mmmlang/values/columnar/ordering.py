@@ -1,6 +1,7 @@
 """Puts rows in order and in groups, with a few passes over whole arrays."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from mmmlang.errors import MmmError
 from mmmlang.formats.date_forms import is_month, month_of
 from mmmlang.formats.dates import DateOrder
 from mmmlang.ir.arrays import Array, Flags, Ints, offsets_of
+from mmmlang.runtime.execution.side_by_side import Work, side_by_side
 from mmmlang.values.columnar.arrow import ArrowTexts, numpy_of
 from mmmlang.values.columnar.cells import GAP, Cells, Coded, Numbers, Times
 from mmmlang.values.columnar.moments import agreed, by_option, by_verb, moments_in
@@ -28,14 +30,18 @@ def stable_order(keys: Array) -> Ints:
         return np.arange(len(keys), dtype=rows)
     lowest, row_bits = keys.min(), len(keys).bit_length()
     order: Ints | None = None
+    packed = np.empty(len(keys), np.uint64)
+
+    def pack(shift: int, first: int) -> None:
+        block = slice(first, first + _BLOCK)
+        own = keys[block] if order is None else keys[order[block]]
+        above = own.astype(np.uint64) - lowest.astype(np.uint64)
+        places = np.arange(first, first + len(own), dtype=np.uint64)
+        packed[block] = above >> shift << row_bits | places
+
     for shift in range(0, (int(keys.max()) - int(lowest)).bit_length(), 64 - row_bits):
-        packed = np.empty(len(keys), np.uint64)
-        for first in range(0, len(keys), _BLOCK):
-            block = slice(first, first + _BLOCK)
-            own = keys[block] if order is None else keys[order[block]]
-            above = own.astype(np.uint64) - lowest.astype(np.uint64)
-            places = np.arange(first, first + len(own), dtype=np.uint64)
-            packed[block] = above >> shift << row_bits | places
+        blocks = range(0, len(keys), _BLOCK)
+        side_by_side(Work.COLUMNS, partial(pack, shift), blocks, 5e-9 * len(keys))
         packed.sort()
         packed &= (1 << row_bits) - 1
         order = packed.astype(rows) if order is None else order[packed.view(np.int64)]
