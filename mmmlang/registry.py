@@ -6,17 +6,20 @@ import gc
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from mmmlang import limits
 from mmmlang.errors import MmmError
+from mmmlang.ir.pipeline import STAGE_LOADERS
 from mmmlang.ir.signature import Parameter, Signature
 from mmmlang.values.arguments import check_for
 from mmmlang.values.record import Record
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_PACKAGE = "mmmlang.verbs"
 
 
 class Verb(NamedTuple):
@@ -82,18 +85,56 @@ def _signature_of(function: Callable[..., Any]) -> Signature:
 
 
 @functools.cache
-def all_verbs() -> dict[str, Verb]:
-    package = importlib.import_module("mmmlang.verbs")
+def load_every_verb() -> None:
+    package = importlib.import_module(_PACKAGE)
     for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
-    return _verbs
+        importlib.import_module(f"{_PACKAGE}.{module.name}")
+
+
+STAGE_LOADERS.append(load_every_verb)
+
+
+class _Verbs(Mapping[str, Verb]):
+    """Imports a verb's file when it is first looked up, so a program starts with only its own."""
+
+    def __getitem__(self, name: str) -> Verb:
+        if name not in _verbs:
+            home = importlib.import_module(f"{_PACKAGE}.index").FILES[name]
+            importlib.import_module(f"{_PACKAGE}.{home}")
+        return _verbs[name]
+
+    def __iter__(self) -> Iterator[str]:
+        load_every_verb()
+        return iter(_verbs)
+
+    def __len__(self) -> int:
+        load_every_verb()
+        return len(_verbs)
+
+
+class Signatures(Mapping[str, Signature]):
+    """What the compiler needs to know of each verb."""
+
+    def __getitem__(self, name: str) -> Signature:
+        return all_verbs()[name].signature
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(all_verbs())
+
+    def __len__(self) -> int:
+        return len(all_verbs())
 
 
 @functools.cache
-def model_verbs() -> dict[str, Callable[..., Any]]:
-    """The verbs whose first argument is a model, which are also methods."""
-    return {
-        name: function
-        for name, (signature, function) in all_verbs().items()
-        if signature.parameters and signature.parameters[0].name == "model"
-    }
+def all_verbs() -> Mapping[str, Verb]:
+    return _Verbs()
+
+
+def is_model_verb(name: str) -> bool:
+    """Whether its first argument is a model, which makes it a method too."""
+    parameters = all_verbs()[name].signature.parameters if name in all_verbs() else ()
+    return bool(parameters) and parameters[0].name == "model"
+
+
+def model_verbs() -> list[str]:
+    return list(filter(is_model_verb, all_verbs()))

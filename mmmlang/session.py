@@ -14,27 +14,22 @@ from mmmlang.formats.files import files_allowed
 from mmmlang.formats.modules import find_module
 from mmmlang.interpreter import Interpreter
 from mmmlang.ir.program import Program
-from mmmlang.ir.signature import Signature
-from mmmlang.registry import all_verbs
+from mmmlang.registry import Signatures
 from mmmlang.values.arguments import whole, wrong
 from mmmlang.values.callers import in_script
 from mmmlang.values.operators import from_python
 from mmmlang.values.seeds import run_seed
 
 
-def _signatures() -> dict[str, Signature]:
-    return {name: verb.signature for name, verb in all_verbs().items()}
-
-
 def new_compiler() -> Compiler:
-    return Compiler(_signatures(), find_module)
+    return Compiler(Signatures(), find_module)
 
 
 def warnings_of(source: Source) -> list[MmmError]:
     """The likely mistakes in the rules of `source`, in order. Its errors are raised."""
     from mmmlang.compiler.checker import Checker
 
-    checker = Checker(_signatures(), find_module)
+    checker = Checker(Signatures(), find_module)
     checker.compile(source, Scope())
     return checker.warnings
 

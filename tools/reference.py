@@ -65,9 +65,21 @@ def methods_stub() -> str:
     return "\n".join(lines) + "\n"
 
 
+def index() -> str:
+    lines = [
+        '"""The file that holds each verb. `make reference` writes this one."""',
+        "",
+        "FILES = {",
+    ]
+    for name, verb in sorted(all_verbs().items()):
+        lines.append(f'    "{name}": "{verb.function.__module__.rpartition(".")[2]}",')
+    return "\n".join([*lines, "}"]) + "\n"
+
+
 def files() -> dict[Path, str]:
     return {
         ROOT / "docs/verbs.md": page(),
+        ROOT / "mmmlang/verbs/index.py": index(),
         ROOT / "mmmlang/__init__.pyi": package_stub(),
         ROOT / "mmmlang/models/methods.pyi": methods_stub(),
     }

@@ -8,7 +8,7 @@ from mmmlang import manual, resources
 from mmmlang.errors import MmmError
 from mmmlang.ide.typed import Bracket, open_brackets, open_call, open_text
 from mmmlang.ir.pipeline import MODELS, STAGES
-from mmmlang.registry import all_verbs
+from mmmlang.registry import all_verbs, load_every_verb
 from mmmlang.session import Session
 from mmmlang.syntax.words import CONSTANTS, KEYWORDS, KINDS
 from mmmlang.values.display import describe
@@ -50,7 +50,7 @@ def _owner(session: Session, before: str) -> Any:
 
 def _words(session: Session, before: str) -> dict[str, str]:
     if _PIPELINE_BODY.search(before) and (brackets := open_brackets(before)):
-        all_verbs()  # loading them enters the stages
+        load_every_verb()  # which enters the stages
         if (innermost := brackets[-1]).mark == "{":
             return {f"{name}(": "a stage" for name in STAGES}
         if innermost.callee in STAGES and before.rstrip()[-1] in "(,":
@@ -93,6 +93,7 @@ def current_parameter(entry: manual.Entry, call: Bracket) -> str | None:
 def _choices(session: Session, call: Bracket | None) -> list[str]:
     if (
         call is None
+        or call.callee is None
         or call.callee not in all_verbs()
         or not (entry := entry_for(session, call.callee))
     ):

@@ -162,6 +162,7 @@ class StageType(NamedTuple):
 # The library enters its stages here, and the verbs that make a model for one, as it loads.
 STAGES: dict[str, StageType] = {}
 MODELS: dict[str, Callable[..., Any]] = {}
+STAGE_LOADERS: list[Callable[[], None]] = []  # which load it, once a pipeline needs them
 READS_RECORDINGS = ("resample",)
 
 
@@ -182,6 +183,8 @@ class StageError(ArgumentError):
 
 def steps_of(pipeline: PipelineIR) -> tuple[Step, ...]:
     """Checks each stage's arguments, and that it can follow the one before."""
+    for load in STAGE_LOADERS:
+        load()
     steps: list[Step] = []
     first = "recording" if pipeline.reads_recordings else "image"
     for index, call in enumerate(pipeline.stages):

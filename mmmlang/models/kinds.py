@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mmmlang.ir.models import ModelIR
-from mmmlang.registry import all_verbs
+from mmmlang.registry import all_verbs, load_every_verb
 
 Kind = TypeVar("Kind", bound=type)
 
@@ -28,7 +28,9 @@ def holds(kind: str) -> Callable[[Kind], Kind]:
 
 def model_of(ir: ModelIR) -> Any:
     if ir.kind not in _holders:
-        all_verbs()  # each kind comes in with the verb that makes it
+        all_verbs().get(ir.kind)  # each kind comes in with the verb that makes it
+    if ir.kind not in _holders:
+        load_every_verb()  # which may have another name
     if ir.kind not in _holders:
         import_from_each_kind(ir.kind)  # or, to keep start-up short, from a file of its name
     return _holders[ir.kind](ir)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mmmlang.registry import model_verbs
+from mmmlang.registry import all_verbs, is_model_verb, model_verbs
 from mmmlang.values.fields import HasFields
 
 
@@ -11,7 +11,7 @@ class VerbMethods(HasFields):
         return [*super().__dir__(), *model_verbs()]
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in model_verbs():
+        if name.startswith("_") or not is_model_verb(name):
             raise self.no_field(name)
-        setattr(VerbMethods, name, model_verbs()[name])
+        setattr(VerbMethods, name, all_verbs()[name].function)
         return getattr(self, name)

@@ -20,7 +20,7 @@ from mmmlang.models.requests import (
     TimedArrival,
     Training,
 )
-from mmmlang.registry import all_verbs, model_verbs
+from mmmlang.registry import all_verbs, is_model_verb
 from mmmlang.values.arguments import refuse_others
 from mmmlang.values.display import literal
 from mmmlang.values.fields import NoSuchField
@@ -109,7 +109,7 @@ class Model(VerbMethods):
 
     def no_field(self, name: str) -> NoSuchField:
         error = super().no_field(name)
-        if name in model_verbs() or name == "plot":
+        if is_model_verb(name) or name == "plot":
             error.hint = f"{name} is a verb: model |> {name}(...)"
         return error
 
