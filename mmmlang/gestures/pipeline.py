@@ -29,8 +29,8 @@ from mmmlang.ir.alphabet import Alphabet
 from mmmlang.ir.arrays import Array, Floats, Ints
 from mmmlang.ir.pipeline import PipelineIR, RecogniserIR, Step, steps_of
 from mmmlang.ir.values import Value
-from mmmlang.models.classifier import Labeller, label_codes
 from mmmlang.models.kinds import holds
+from mmmlang.models.labels.labelling import Labeller, label_codes
 from mmmlang.models.model import Weighted
 from mmmlang.runtime.execution.side_by_side import (
     Work,

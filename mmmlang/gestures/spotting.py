@@ -17,7 +17,7 @@ from mmmlang.gestures.recordings import Recording, Recordings, is_row, recording
 from mmmlang.ir.arrays import Floats
 from mmmlang.ir.pipeline import steps_of
 from mmmlang.ir.values import Value
-from mmmlang.models.classifier import winners
+from mmmlang.models.labels.labelling import winners
 from mmmlang.values.fields import HasFields
 from mmmlang.values.frames import plain_data
 from mmmlang.values.output.progress import progress

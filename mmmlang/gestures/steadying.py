@@ -11,7 +11,7 @@ from mmmlang.gestures.photos import photos_of
 from mmmlang.gestures.pipeline import Recogniser
 from mmmlang.ir.arrays import Floats, Ints
 from mmmlang.ir.values import Value
-from mmmlang.models.classifier import winners
+from mmmlang.models.labels.labelling import winners
 from mmmlang.values.fields import HasFields
 
 _TRUST = 10.0  # a frame is this many times likelier to get the right label than a given wrong one

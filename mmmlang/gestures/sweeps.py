@@ -13,7 +13,7 @@ from mmmlang.gestures.features import features_of, front_of
 from mmmlang.gestures.pipeline import Course, Pipeline
 from mmmlang.ir.pipeline import steps_of
 from mmmlang.limits import Limit
-from mmmlang.models.classifier import label_codes, winners
+from mmmlang.models.labels.labelling import label_codes, winners
 from mmmlang.values.arguments import items
 from mmmlang.values.output.progress import progress
 from mmmlang.values.table import Ranking

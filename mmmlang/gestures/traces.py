@@ -15,7 +15,7 @@ from mmmlang.gestures.recordings import Recording, Recordings
 from mmmlang.gestures.stages.stage import Picture
 from mmmlang.ir.arrays import Array
 from mmmlang.ir.pipeline import steps_of
-from mmmlang.models.classifier import winners
+from mmmlang.models.labels.labelling import winners
 from mmmlang.values.display import abridged, show
 from mmmlang.values.fields import HasFields
 from mmmlang.values.record import Record

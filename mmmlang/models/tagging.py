@@ -8,9 +8,9 @@ import numpy as np
 from mmmlang.data.symbols import encode, learn_alphabet, occurring, tokens_of
 from mmmlang.errors import MmmError
 from mmmlang.ir.alphabet import Alphabet, array_of
-from mmmlang.models.confusion import Report
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.hmm.training import known_states
+from mmmlang.models.labels.confusion import Report
 from mmmlang.values.record import Record
 
 

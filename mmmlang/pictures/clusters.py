@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mmmlang.errors import MmmError, counted
-from mmmlang.models.classifier import winners
 from mmmlang.models.clusters.clusters import Clusters
+from mmmlang.models.labels.labelling import winners
 from mmmlang.pictures.diagrams import label, labels
 from mmmlang.pictures.figure import Panel
 from mmmlang.pictures.many import grid_of, grid_panels, spread

@@ -13,9 +13,9 @@ from mmmlang.ir.diagram import Diagram
 from mmmlang.ir.hidden.layout import Layout
 from mmmlang.ir.hidden.plain import Emissions
 from mmmlang.models.chain.chain import Chain
-from mmmlang.models.classifier import Labeller
 from mmmlang.models.hmm.hmm import Hmm
 from mmmlang.models.interfaces import SequenceModel
+from mmmlang.models.labels.labelling import Labeller
 from mmmlang.models.mixture.coupled import Coupled
 from mmmlang.models.mixture.factorial import Factorial
 from mmmlang.models.mixture.measured.model import Measured

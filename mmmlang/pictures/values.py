@@ -8,7 +8,7 @@ import numpy as np
 from mmmlang.errors import MmmError
 from mmmlang.ir.arrays import Floats
 from mmmlang.models.comparison import Comparison
-from mmmlang.models.confusion import Report
+from mmmlang.models.labels.confusion import Report
 from mmmlang.models.model import Model
 from mmmlang.models.requests import Training
 from mmmlang.music.voices import VOICE_FIELD, piece_of

@@ -3,9 +3,10 @@
 from typing import Any
 
 from mmmlang.data.class_labels import listed_labels
-from mmmlang.models.classifier import Labeller, UntrainedClassifier, report_on, winners
-from mmmlang.models.confusion import Report
+from mmmlang.models.classifier import UntrainedClassifier, report_on
 from mmmlang.models.hmm.hmm import Hmm
+from mmmlang.models.labels.confusion import Report
+from mmmlang.models.labels.labelling import Labeller, winners
 from mmmlang.models.model import Model
 from mmmlang.models.tagging import report_on_states
 from mmmlang.registry import verb

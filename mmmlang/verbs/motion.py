@@ -7,7 +7,7 @@ from mmmlang.errors import MmmError
 from mmmlang.gestures.pipeline import Recogniser
 from mmmlang.gestures.recordings import Recording, Recordings, recordings_of
 from mmmlang.gestures.spotting import Spotter, table_of_gestures
-from mmmlang.models.classifier import label_codes
+from mmmlang.models.labels.labelling import label_codes
 from mmmlang.models.model import Model
 from mmmlang.registry import verb
 from mmmlang.values.arguments import Items, wrong

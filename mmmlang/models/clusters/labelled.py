@@ -8,7 +8,8 @@ import numpy as np
 
 from mmmlang.data.folders import Folder
 from mmmlang.ir.arrays import Floats, Ints, log_of
-from mmmlang.models.classifier import Classifier, label_codes
+from mmmlang.models.classifier import Classifier
+from mmmlang.models.labels.labelling import label_codes
 from mmmlang.models.reports.folds import sequences_in
 from mmmlang.models.reports.likelihood import (
     Block,

@@ -1,0 +1,1 @@
+"""What classifiers and gesture recognisers share: labels, and reports on them."""
